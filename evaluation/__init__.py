@@ -1,0 +1,1 @@
+"""Offline measurement of the very pipeline that serves chats."""

@@ -1,0 +1,1 @@
+"""The service: storage, the desk, the hub, routes, pages and the command line."""

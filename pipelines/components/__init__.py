@@ -1,0 +1,1 @@
+"""One Haystack component per stage."""

@@ -1,0 +1,47 @@
+"""What travels along a pipeline's edges."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from pipelines.entry import Entry
+from pipelines.product import Product
+
+
+class ByReference:
+    """Haystack deep-copies every input of every component; these values are shared instead."""
+
+    __slots__ = ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    entry: Entry
+    score: float  # orders one list, and means nothing across questions
+    evidence: Mapping[str, float] = field(default_factory=dict)  # absolute measures, such as "cosine"
+    passage: str = ""  # the part of the entry that matched best
+
+
+class Hits(ByReference, tuple[Hit, ...]):
+    """Candidates, best first."""
+
+
+@dataclass(frozen=True, slots=True)
+class WebPage(ByReference):
+    title: str
+    url: str
+    snippet: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict(ByReference):
+    """The answer gate's decision. With `products`, the answer is about those and not about `hits[0]`."""
+
+    decision: Literal["answer", "clarify", "no_answer"]
+    confidence: float
+    hits: Hits
+    suggestions: tuple[Entry, ...] = ()
+    products: tuple[Product, ...] = ()

@@ -1,0 +1,1 @@
+"""Local encoders, and clients for chat, embedding, rerank and search services."""

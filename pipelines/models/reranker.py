@@ -1,0 +1,9 @@
+"""What the engine needs of any reranking model, local or remote."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+
+class Reranker(Protocol):
+    async def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        """The log-odds that each passage answers the query, in the passages' order."""

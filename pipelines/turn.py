@@ -1,0 +1,46 @@
+"""One question's way through a pipeline."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from pipelines.hits import ByReference
+from pipelines.language import Language, language_of
+from pipelines.reply import Reply
+from pipelines.small_talk import SmallTalk, small_talk_of
+from pipelines.sources import Sources
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Turn(ByReference):
+    """All that a stage may reach. Components hold no tenant's data, so one pipeline serves many."""
+
+    question: str
+    sources: Sources
+    deadline: float  # on the clock of time.monotonic
+    ask: Callable[[str], Awaitable[Reply]]  # runs the same pipeline for one part of the question
+    history: Sequence[Said] = ()  # oldest first
+    is_part: bool = False  # this turn was started by `ask`
+    on_delta: Callable[[str], Awaitable[None]] | None = None
+    trace: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @cached_property
+    def language(self) -> Language:
+        earlier = [said.content for said in reversed(self.history) if said.role == "user"]
+        return language_of([self.question, *earlier])
+
+    @cached_property
+    def small_talk(self) -> SmallTalk | None:
+        return small_talk_of(self.question)
