@@ -1,11 +1,19 @@
 """What one tenant's pipeline may read and call."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from pipelines.index.catalog import Catalog
 from pipelines.index.knowledge import KnowledgeIndex
-from pipelines.models.embedder import Embedder
+from pipelines.models.chat import ChatClient
+from pipelines.models.embedder import Embedder, Vectors
 from pipelines.models.reranker import Reranker
+from pipelines.models.serper import Serper
+
+
+class VectorStore(Protocol):
+    async def nearest(self, query_vector: Vectors, top_k: int) -> list[str]:
+        """The ids of the entries nearest to one vector, best first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,3 +22,6 @@ class Sources:
     catalog: Catalog = field(default_factory=Catalog)
     embedder: Embedder | None = None
     reranker: Reranker | None = None
+    vector_store: VectorStore | None = None
+    chat: ChatClient | None = None
+    web_search: Serper | None = None

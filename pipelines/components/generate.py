@@ -1,0 +1,105 @@
+"""The reply: written by the chat model from what was found, or else the entry's own text."""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from pipelines.components.stage import Record, Seconds, Stage, TopK, stage
+from pipelines.generation.context import Source, defused, fenced, sources_of
+from pipelines.generation.draft import Declined, Draft
+from pipelines.generation.prompts import built_in, checked_prompt, recent_history, render, variables_of
+from pipelines.hits import Hits, Verdict, WebPage
+from pipelines.models.chat import Message
+from pipelines.reply import Citation, Outcome, Reply
+from pipelines.turn import Turn
+from pipelines.verbatim import verbatim_reply
+
+_NOTHING_FOUND = Verdict("no_answer", 0.0, Hits())
+_EXAMPLE_SOURCES = [Source("knowledge", "?", "?", Citation("1", "?"))]
+
+
+@stage
+class Generate(Stage):
+    """Has the chat model word the answer. When that cannot be done safely, the entry goes out as it is."""
+
+    name = "generate"
+    outputs: ClassVar = {"reply": Reply}
+
+    timeout: Seconds = 30.0
+    top_k: TopK = 3
+    """How many entries the model reads."""
+    verbatim_above: Annotated[float, Field(ge=0, le=1)] = 0.8
+    """An FAQ matched with more confidence than this is sent as it is, with no model call."""
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0.3
+    max_tokens: Annotated[int, Field(ge=16, le=16384)] = 1024
+    instructions: Annotated[str, Field(max_length=10_000)] = ""
+    """The shop's own words to the model, such as its name and tone. Plain text, put in the system prompt."""
+    # Retrieved text and shoppers' words are kept from the system prompt, which models obey.
+    system_prompt: (
+        Annotated[str, checked_prompt(shared=False, language="English", instructions="")] | None
+    ) = None
+    """Replaces the built-in Jinja prompt for the system message."""
+    prompt: Annotated[str, checked_prompt(context="?", sources=_EXAMPLE_SOURCES)] | None = None
+    """Replaces the built-in Jinja prompt that holds the sources and the question."""
+
+    async def work(
+        self,
+        turn: Turn,
+        record: Record,
+        query: str = "",
+        verdict: Verdict | None = None,
+        pages: list[WebPage] | None = None,
+    ) -> dict[str, Any]:
+        verdict = verdict or _NOTHING_FOUND
+        chat = turn.sources.chat
+        sources = sources_of(verdict, pages or (), self.top_k) if chat else []
+        if chat is None or turn.small_talk or not sources or self._is_sure_faq(verdict):
+            record["verbatim"] = True
+            return {"reply": verbatim_reply(turn, verdict)}
+        record.update(model=chat.model, sources=[source.citation.id for source in sources])
+        draft = Draft(sources, turn.on_delta)
+        try:
+            completion = await chat.complete(
+                self._messages(turn, query, sources),
+                temperature=self.temperature,
+                max_tokens=self.max_tokens,
+                on_progress=draft.advance,
+            )
+            record["tokens"] = completion.tokens
+            text = await draft.finish(completion.text)
+        except Declined:
+            record["declined"] = True
+            if verdict.decision == "answer" and not verdict.products:
+                verdict = replace(verdict, decision="no_answer")
+            return {"reply": verbatim_reply(turn, verdict)}
+        reply = Reply(
+            outcome=Outcome.ANSWER,
+            text=text,
+            confidence=verdict.confidence,
+            citations=draft.citations(text),
+            products=verdict.products if verdict.decision == "answer" else (),
+            hits=verdict.hits,
+        )
+        return {"reply": reply}
+
+    async def run_async(self, turn: Turn, **inputs: Any) -> dict[str, Any]:
+        written = await Stage.run_async(self, turn, **inputs)
+        return written or {"reply": verbatim_reply(turn, inputs.get("verdict") or _NOTHING_FOUND)}
+
+    def _is_sure_faq(self, verdict: Verdict) -> bool:
+        if verdict.decision != "answer" or verdict.products or not verdict.hits:
+            return False
+        return verdict.hits[0].entry.kind == "faq" and verdict.confidence > self.verbatim_above
+
+    def _messages(self, turn: Turn, query: str, sources: list[Source]) -> list[Message]:
+        # With no history to resolve, a rewritten query is only a search aid, and may have lost detail.
+        question = query if query and turn.history and not turn.is_part else turn.question
+        variables = variables_of(turn, defused(question))
+        shop = {"language": variables["language"], "instructions": self.instructions}
+        found = {"context": fenced(sources), "sources": sources}
+        return [
+            Message(role="system", content=render(self.system_prompt or built_in("system"), shop)),
+            *(Message(role=said.role, content=defused(said.content)) for said in recent_history(turn)),
+            Message(role="user", content=render(self.prompt or built_in("answer"), variables | found)),
+        ]
