@@ -1,0 +1,3 @@
+from im_service.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Routes and the socket: parse, authorise, call one action."""

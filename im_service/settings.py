@@ -1,0 +1,77 @@
+"""The operator's settings: `settings.yaml` in the config folder, overridden by the environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, ValidationError
+
+from im_service.errors import InvalidError, describe
+from pipelines.models.local import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+
+_FROM_ENVIRONMENT = ("database_url", "jwt_secret", "public_url", "embedding_model", "rerank_model")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class S3Settings(Section):
+    bucket: str
+    endpoint: str | None = None
+    region: str = "us-east-1"
+    access_key: str
+    secret_key: SecretStr
+
+
+class QdrantSettings(Section):
+    url: str
+    api_key: SecretStr | None = None
+
+
+class RateLimits(Section):
+    """Each is a count a minute, for one identity unless its name says otherwise."""
+
+    messages: PositiveInt = 600
+    uploads: PositiveInt = 30
+    logins: PositiveInt = 10
+    model_calls: PositiveInt = 60
+    model_calls_per_tenant: PositiveInt = 6000
+    logins_per_address: PositiveInt = 120
+    guests_per_address: PositiveInt = 300
+
+
+class Settings(Section):
+    data_dir: Path
+    config_dir: Path
+    database_url: str | None = None  # unset: SQLite in the data folder
+    jwt_secret: SecretStr | None = None  # the default tenant's
+    public_url: str | None = None
+    hosts: dict[str, str] = Field(default_factory=dict)  # host name -> tenant
+    trusted_proxies: list[str] = Field(default_factory=list)
+    embedding_model: str | None = DEFAULT_EMBEDDER  # unset or empty: keywords only
+    rerank_model: str | None = DEFAULT_RERANKER
+    components: list[str] = Field(default_factory=list)
+    connections: dict[str, Any] = Field(default_factory=dict)
+    allowed_addresses: list[str] = Field(default_factory=list)
+    qdrant: QdrantSettings | None = None
+    s3: S3Settings | None = None
+    limits: RateLimits = RateLimits()
+
+
+def load_settings(data_dir: Path, config_dir: Path) -> Settings:
+    file = config_dir / "settings.yaml"
+    try:
+        written = (yaml.safe_load(file.read_bytes()) if file.exists() else None) or {}
+    except yaml.YAMLError as error:
+        raise InvalidError(f"{file} is not valid YAML: {' '.join(str(error).split())}.") from error
+    if not isinstance(written, dict):
+        raise InvalidError(f"{file} must hold `name: value` pairs.")
+    for name in _FROM_ENVIRONMENT:
+        if (value := os.environ.get(f"REPLYDESK_{name.upper()}")) is not None:
+            written[name] = value or None
+    try:
+        return Settings.model_validate({**written, "data_dir": data_dir, "config_dir": config_dir})
+    except ValidationError as error:
+        raise InvalidError(f"{file}: {describe(error.errors())}") from error

@@ -1,0 +1,8 @@
+"""Knowledge and the product catalogue."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Pipeline versions and secrets."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

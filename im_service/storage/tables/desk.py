@@ -1,0 +1,128 @@
+"""Conversations, the people who hold them, and the work and frames that they cause."""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, String, UniqueConstraint, text
+
+from im_service.storage.schema import tenant_table
+
+
+def _text(name: str) -> Column[str]:
+    return Column(name, String, nullable=False, default="")
+
+
+def _number(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False, default=0)
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, default=False)
+
+
+def _partial_index(name: str, *columns: str, where: str, **options: Any) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where), **options)
+
+
+sessions = tenant_table(
+    "sessions",
+    _number("user_id"),
+    _text("channel"),
+    _number("staff_id"),
+    _text("mode"),
+    _number("status"),
+    _number("queue_position"),
+    _text("last_msg"),
+    _number("unread_count"),
+    _text("language"),
+    _text("summary"),
+    Column("visitor", JSON, nullable=False),
+    _number("active_at"),  # the last message or change of hands
+    _number("first_asked_at"),
+    _number("first_replied_at"),
+    _number("queued_at"),  # 0 until the session first goes to people
+    _flag("owed_reply"),  # handed over, and no person has written since
+    _flag("ai_answered"),  # the AI's latest turn, small talk aside, was an answer
+    _number("rating"),
+    _text("rating_comment"),
+    _partial_index("uq_sessions_open", "tenant", "user_id", "channel", where="status < 3", unique=True),
+    Index(None, "tenant", "user_id", "id"),
+    Index(None, "tenant", "updated_at"),
+    Index(None, "tenant", "status", "updated_at"),
+    Index(None, "tenant", "staff_id", "status", "updated_at"),
+)
+
+messages = tenant_table(
+    "messages",
+    _number("session_id"),
+    _number("user_id"),  # the session's customer, whose replay spans sessions
+    _number("sender_type"),
+    _number("sender_id"),
+    _text("type"),
+    _text("content"),
+    Column("extra", JSON, nullable=False),
+    _flag("is_read"),
+    Column("dedupe_key", String),  # the channel, the sender, and the sender's own id for the message
+    Index(None, "session_id", "id"),
+    Index(None, "tenant", "user_id", "id"),
+    _partial_index("uq_messages_once", "tenant", "dedupe_key", where="dedupe_key IS NOT NULL", unique=True),
+)
+
+staff = tenant_table(
+    "staff",
+    _number("admin_id"),
+    _number("max_load"),
+    _flag("is_online"),
+    _flag("chose_offline"),
+    _flag("by_socket"),  # online for as long as a socket is open, rather than by REST activity
+    _flag("removed"),  # kept, so that connecting does not undo a manager's decision
+    _number("seen_at"),
+    UniqueConstraint("tenant", "admin_id"),
+)
+
+transfers = tenant_table(
+    "transfers",
+    _number("session_id"),
+    _number("from_staff_id"),
+    _number("to_staff_id"),
+    _text("remark"),
+    Index(None, "session_id"),
+)
+
+auto_replies = tenant_table(
+    "auto_replies", _text("keyword"), _text("match_type"), _text("reply"), _number("sort"), _number("status")
+)
+
+saved_replies = tenant_table(
+    "saved_replies", _text("shortcut"), _text("content"), UniqueConstraint("tenant", "shortcut")
+)
+
+attachments = tenant_table(
+    "attachments",
+    _number("session_id"),
+    _text("path"),
+    _text("name"),
+    _number("size"),
+    _text("mime"),
+    UniqueConstraint("tenant", "path"),
+    Index(None, "session_id"),
+)
+
+# A customer's message that still awaits the AI. The row goes when its turn has an outcome.
+tasks = tenant_table(
+    "tasks",
+    _number("session_id"),
+    _number("message_id"),
+    _text("trace_id"),
+    _text("lease"),
+    _number("lease_until"),
+    Column("attempts", Integer, nullable=False, default=0),
+    Index(None, "session_id", "id"),
+)
+
+# What sockets must be told, written with the change that it reports and kept for a few minutes.
+outbox = tenant_table(
+    "outbox",
+    _number("session_id"),
+    Column("dispatches", JSON, nullable=False),
+    Index(None, "tenant", "id"),
+)
