@@ -1,0 +1,1 @@
+"""Files in, entries out: each format is read into blocks, and blocks become entries."""
