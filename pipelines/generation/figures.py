@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import reduce
 
 from pipelines.index.text import fold
 
@@ -80,11 +81,13 @@ def _figures_in(text: str, *, idioms_too: bool = False) -> Iterator[Figure]:
             value = Decimal(_spelled(match["spelled"]))
         else:
             continue
+        if unit == "tenths" and value > 10:
+            value /= 10  # 85折 is 8.5折
         yield Figure(value, unit, match[0].strip())
 
 
 def _is_a_count(match: re.Match[str]) -> bool:
-    """ "One of our", 一下 and 十分 state no number."""
+    """Idioms such as "one of our", 一下 and 十分 state no number."""
     spelled = match["spelled"]
     if spelled in ("one", "一"):
         return False
@@ -92,6 +95,8 @@ def _is_a_count(match: re.Match[str]) -> bool:
 
 
 def _spelled(numeral: str) -> int:
+    if all(character in _WORDS for character in numeral):  # read digit by digit, as in 八五折
+        return reduce(lambda number, digit: 10 * number + _WORDS[digit], numeral, 0)
     groups: list[int] = []
     for word in _NUMERAL.findall(numeral):
         if word in _WORDS:

@@ -94,9 +94,9 @@ def _check_node(node: nodes.Node, variables: Mapping[str, Any], loops: int) -> N
     if isinstance(node, nodes.For):
         loops += 1
         lists = [name for name, value in variables.items() if isinstance(value, list)]
-        if getattr(node.iter, "name", None) not in lists or not isinstance(node.iter, nodes.Name):
+        if not isinstance(node.iter, nodes.Name) or node.iter.name not in lists:
             raise ValueError(f"{where}: a loop can only go over {' or '.join(lists) or 'a list'}")
-        if getattr(node.target, "name", None) in variables:
+        if not isinstance(node.target, nodes.Name) or node.target.name in variables:
             raise ValueError(f"{where}: the loop's variable needs a name of its own")
         if loops > DEEPEST_LOOP:
             raise ValueError(f"{where}: loops go at most {DEEPEST_LOOP} deep")

@@ -12,7 +12,7 @@ _LONGEST_MESSAGE = 1000
 _AUXILIARY = r"(?:do|does|did|can|could|will|would|should|may|is|are|was|were|have|has|am)"
 _OPENING = (
     r"(?:how|what|when|where|which|why|who)\b"
-    rf"|{_AUXILIARY} (?:i|you|we|they|it|there|the|my|your|this|that|these|a|an)\b"
+    rf"|{_AUXILIARY}(?:n't)? (?:i|you|we|they|it|there|the|my|your|this|that|these|a|an)\b"
 )
 _ALSO = r"also|additionally|besides|by the way|btw|secondly|one more thing|another question"
 _ALSO_IN_CHINESE = r"另外|此外|顺便|对了|还想问一?下?|再问一?下|还有(?:就是|个问题|一个问题|(?=[，, ]))"
@@ -27,14 +27,15 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    rf"[?？]|^(?:{_OPENING})|[吗嘛]|多少|多久|多长|几[天点个时号折]|怎[么样]|如何|什么|哪|啥|咋|是否|能否|(\w)[不没]\1",
+    rf"^(?:{_OPENING}|{_AUXILIARY} .*\?)|, (?:{_OPENING})|[吗嘛]|多少|多久|多长|几[天点个时号折]|怎[么样]|如何|什么|哪|啥|咋|是否|能否|(\w)[不没]\1",
     re.IGNORECASE,
 )
 _WANTS = re.compile(
-    r"\bi(?:'d| would)?(?: also)? (?:want|need|like)\b|^please\b|我还?[想要]|帮我|麻烦", re.IGNORECASE
+    r"[?？]|\bi(?:'d| would)?(?: also)? (?:want|need|like)\b|^please\b|我还?[想要]|帮我|麻烦", re.IGNORECASE
 )
 _LEANS = re.compile(
     rf"\b{_AUXILIARY}(?:n't)? (?:it|they|that|this|these|those)\b|\b(?:that|this|those|these|them|one|so)\W*$"
+    r"|\b(?:he|she|him|its|those|such)\b|\bthis (?!year|month|week)"
     r"|^(?:or|if|otherwise|then|i mean|what if|what about|how about|why not)\b|\b(?:instead|else|either)\b"
     r"|^(?:那|还是|或者|如果|要是|不然|否则|就是|我是说|这样|是不是|是因为|难道|不是|为什么|为啥)|的话|呢\W*$",
     re.IGNORECASE,

@@ -1,0 +1,63 @@
+"""Running a loaded pipeline on one question."""
+
+import dataclasses
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+import networkx
+
+from pipelines.hits import Hits, Verdict
+from pipelines.loading import PipelineDocument
+from pipelines.reply import Reply
+from pipelines.sources import Sources
+from pipelines.turn import Said, Turn
+from pipelines.verbatim import verbatim_reply
+
+# Far beyond any real question; the rest of a pasted essay would only cost time.
+MOST_CHARACTERS = 2_000
+
+
+class Engine:
+    """Holds nothing of a tenant or a turn, so it serves any number of them at once."""
+
+    def __init__(self, document: PipelineDocument) -> None:
+        self.document = document
+        self._pipeline = document.pipeline
+        self._last_first = list(networkx.topological_sort(self._pipeline.graph))[::-1]
+        self._turn_takers = [name for name, ports in self._pipeline.inputs().items() if "turn" in ports]
+
+    async def answer(
+        self,
+        question: str,
+        sources: Sources,
+        *,
+        history: Sequence[Said] = (),
+        on_delta: Callable[[str], Awaitable[None]] | None = None,
+    ) -> Reply:
+        async def ask(part: str) -> Reply:
+            return await self._run(
+                dataclasses.replace(turn, question=part, is_part=True, on_delta=None, trace=[])
+            )
+
+        turn = Turn(
+            question=question.strip()[:MOST_CHARACTERS].encode(errors="replace").decode(),
+            sources=sources,
+            deadline=time.monotonic() + self.document.deadline,
+            ask=ask,
+            history=history,
+            on_delta=on_delta,
+        )
+        return await self._run(turn)
+
+    async def _run(self, turn: Turn) -> Reply:
+        outputs = await self._pipeline.run_async(
+            {name: {"turn": turn} for name in self._turn_takers},
+            include_outputs_from=set(self._last_first),
+            concurrency_limit=len(self._last_first),
+        )
+        values = [value for name in self._last_first for value in outputs.get(name, {}).values()]
+        reply = next((value for value in values if isinstance(value, Reply)), None)
+        if reply is None:
+            verdicts = (value for value in values if isinstance(value, Verdict))
+            reply = verbatim_reply(turn, next(verdicts, Verdict("no_answer", 0.0, Hits())))
+        return dataclasses.replace(reply, trace=tuple(turn.trace))

@@ -1,0 +1,56 @@
+"""BM25 over terms that we have made ourselves."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import tantivy
+
+_SMALLEST_WRITER_HEAP = 15_000_000
+
+
+class KeywordIndex:
+    """One thread may write while others search."""
+
+    def __init__(self) -> None:
+        builder = tantivy.SchemaBuilder()
+        builder.add_unsigned_field("number", indexed=True, fast=True)
+        builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+        self._schema = builder.build()
+        self._index = tantivy.Index(self._schema)
+        self._index.config_reader(reload_policy="manual")
+        self._searcher = self._index.searcher()
+
+    def write(self, added: Iterable[tuple[int, list[str]]], removed: Iterable[int] = ()) -> None:
+        # A writer holds megabytes and several threads, so none is kept open between changes.
+        writer = self._index.writer(_SMALLEST_WRITER_HEAP, num_threads=1)
+        for number in removed:
+            writer.delete_documents_by_query(tantivy.Query.term_query(self._schema, "number", number))
+        for number, terms in added:
+            document = tantivy.Document()
+            document.add_unsigned("number", number)
+            document.add_text("terms", " ".join(terms))
+            writer.add_document(document)
+        writer.commit()
+        writer.wait_merging_threads()
+        self._index.reload()
+        self._searcher = self._index.searcher()
+
+    def rarity(self, terms: Iterable[str]) -> dict[str, float]:
+        """Each term's inverse document frequency."""
+        searcher = self._searcher
+        total = searcher.num_docs
+        # Removed documents are still counted in a term's frequency until segments merge.
+        holders = {term: min(searcher.doc_freq("terms", term), total) for term in terms}
+        return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+
+    def search(self, weights: Mapping[str, float], top_k: int) -> list[tuple[int, float]]:
+        """Numbers and BM25 scores, best first."""
+        clauses = [
+            tantivy.Query.boost_query(tantivy.Query.term_query(self._schema, "terms", term, "freq"), weight)
+            for term, weight in weights.items()
+        ]
+        query = tantivy.Query.boolean_query([(tantivy.Occur.Should, clause) for clause in clauses])
+        searcher = self._searcher
+        found = searcher.search(query, top_k, count=False).hits
+        numbers = searcher.fast_field_values("number", [address for _, address in found])
+        return [(int(number or 0), score) for number, (score, _) in zip(numbers, found, strict=True)]
