@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 import networkx
 
@@ -35,9 +36,8 @@ class Engine:
         on_delta: Callable[[str], Awaitable[None]] | None = None,
     ) -> Reply:
         async def ask(part: str) -> Reply:
-            return await self._run(
-                dataclasses.replace(turn, question=part, is_part=True, on_delta=None, trace=[])
-            )
+            fresh: dict[str, Any] = {"is_part": True, "on_delta": None, "trace": [], "probe": None}
+            return await self._run(dataclasses.replace(turn, question=part, **fresh))
 
         turn = Turn(
             question=question.strip()[:MOST_CHARACTERS].encode(errors="replace").decode(),

@@ -1,11 +1,14 @@
 """What travels along a pipeline's edges."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, Self
 
 from pipelines.entry import Entry
 from pipelines.product import Product
+
+_TRACED = 5
 
 
 class ByReference:
@@ -27,6 +30,16 @@ class Hit:
 
 class Hits(ByReference, tuple[Hit, ...]):
     """Candidates, best first."""
+
+    @classmethod
+    def best(cls, hits: Iterable[Hit], top_k: int | None = None) -> Self:
+        return cls(sorted(hits, key=attrgetter("score"), reverse=True)[:top_k])
+
+    def for_trace(self) -> list[dict[str, Any]]:
+        return [
+            {"id": hit.entry.id, "title": hit.entry.title[:80], "score": round(hit.score, 4)}
+            for hit in self[:_TRACED]
+        ]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,10 @@
 """What one tenant's pipeline may read and call."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from pipelines.entry import Entry
 from pipelines.index.catalog import Catalog
 from pipelines.index.knowledge import KnowledgeIndex
 from pipelines.models.chat import ChatClient
@@ -25,3 +27,5 @@ class Sources:
     vector_store: VectorStore | None = None
     chat: ChatClient | None = None
     web_search: Serper | None = None
+    # Whether these entries still stand as the index has them; asked before a model reads them.
+    confirm: Callable[[Sequence[Entry]], Awaitable[bool]] | None = None

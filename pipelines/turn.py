@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from pipelines.hits import ByReference
+from pipelines.index.probe import Probe
 from pipelines.language import Language, language_of
 from pipelines.reply import Reply
 from pipelines.small_talk import SmallTalk, small_talk_of
@@ -31,6 +32,8 @@ class Turn(ByReference):
     is_part: bool = False  # this turn was started by `ask`
     on_delta: Callable[[str], Awaitable[None]] | None = None
     trace: list[dict[str, Any]] = field(default_factory=list)
+    probe: Probe | None = None  # left by `dense`, for the stages after it
+    wordings: Sequence[str] = ()  # left by `keyword`: the question, also with synonyms put in
 
     @property
     def seconds_left(self) -> float:

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 Seconds = Annotated[float, pydantic.Field(gt=0, le=300)]
 TopK = Annotated[int, pydantic.Field(ge=1, le=500)]
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Record = dict[str, Any]
 StageType = TypeVar("StageType", bound="Stage")
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import tantivy
 
+from pipelines.index.text import is_bigram
+
 _SMALLEST_WRITER_HEAP = 15_000_000
 
 
@@ -35,13 +37,20 @@ class KeywordIndex:
         self._index.reload()
         self._searcher = self._index.searcher()
 
-    def rarity(self, terms: Iterable[str]) -> dict[str, float]:
-        """Each term's inverse document frequency."""
+    def rarity(self, terms: Iterable[str], *, padding: int = 0) -> dict[str, float]:
+        """Each term's inverse document frequency, as if there were `padding` more documents without it.
+
+        A pair of Chinese characters that no document has is left out: it mostly straddles two words.
+        """
         searcher = self._searcher
         total = searcher.num_docs
         # Removed documents are still counted in a term's frequency until segments merge.
         holders = {term: min(searcher.doc_freq("terms", term), total) for term in terms}
-        return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+        return {
+            term: math.log(1 + (total + padding - n + 0.5) / (n + 0.5))
+            for term, n in holders.items()
+            if n or not is_bigram(term)
+        }
 
     def search(self, weights: Mapping[str, float], top_k: int) -> list[tuple[int, float]]:
         """Numbers and BM25 scores, best first."""

@@ -65,6 +65,10 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def is_bigram(term: str) -> bool:
+    return len(term) == 2 and _UNSPACED_RUN.match(term) is not None
+
+
 def codes(folded: str) -> list[str]:
     """Words that mix letters and digits, without their punctuation: X-200, x 200 and X200 are all x200."""
     joined = _SPACED_CODE.sub(lambda match: match[0] if match[1] in _NOT_A_SERIES else match[1], folded)

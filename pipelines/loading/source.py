@@ -18,6 +18,10 @@ Where = tuple[str | int, ...]
 class PipelineError(ReplydeskError):
     """A pipeline file cannot be used."""
 
+    def __init__(self, file_name: str, line: int, problem: str) -> None:
+        self.line, self.problem = line, problem if problem[-1] in "?." else f"{problem}."
+        super().__init__(f"{file_name}, line {line}: {self.problem}")
+
 
 class Source:
     def __init__(self, text: str, file_name: str) -> None:
@@ -66,7 +70,7 @@ class Source:
         return value
 
     def _error_at(self, line: int, problem: str) -> PipelineError:
-        return PipelineError(f"{self.file_name}, line {line}: {problem}{'' if problem[-1] in '?.' else '.'}")
+        return PipelineError(self.file_name, line, problem)
 
     def _refuse_unbounded(self, text: str) -> None:
         level = 0

@@ -16,7 +16,6 @@ from pipelines.models.embedder import Vectors
 from pipelines.models.encoder import Encoder
 from pipelines.models.folders import int8_folder
 
-
 _loading = threading.Lock()
 
 

@@ -1,0 +1,95 @@
+"""A question as vectors, and how near each entry lies to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pipelines.hits import Hit
+from pipelines.index.knowledge import KnowledgeIndex
+from pipelines.index.units import passage_at
+from pipelines.models.embedder import Embedder, Vectors
+
+_UNRELATED = (
+    "How do I reset the timer on this?",
+    "The bus leaves early on Sundays.",
+    "Is green tea bitter?",
+    "My brother plays the violin",
+    "这座桥是哪年建的？",
+    "明天可能会下雪",
+    "怎么给小猫剪指甲",
+    "会议改到三楼了",
+)
+_floors: dict[str, float] = {}
+
+
+async def unrelated_cosine(embedder: Embedder) -> float:
+    """What this model gives two texts that have nothing in common: 0.1 for some models, 0.75 for others."""
+    if embedder.name not in _floors:
+        vectors = await embedder.embed_queries(_UNRELATED)
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        _floors[embedder.name] = min(float(cosines.mean()), 0.95)
+    return _floors[embedder.name]
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    wordings: Vectors  # the question, then its other wordings
+    hypothesis: Vectors  # one row or none, as is `context`
+    context: Vectors
+    context_weight: float
+    floor: float
+    window: int
+
+    @classmethod
+    async def of(
+        cls, embedder: Embedder, wordings: Sequence[str], hypothesis: str, context: str, context_weight: float
+    ) -> Self:
+        floor = await unrelated_cosine(embedder)
+        vectors = await embedder.embed_queries([*wordings, *filter(None, (hypothesis, context))])
+        end = len(wordings) + bool(hypothesis)
+        parts = vectors[: len(wordings)], vectors[len(wordings) : end], vectors[end:]
+        return cls(*parts, context_weight, floor, embedder.window)
+
+    def similarity(self, cosines: Vectors) -> Vectors:
+        """Cosines on a scale that all models share: 0 for unrelated texts and 1 for the same text."""
+        return (cosines - self.floor) / (1 - self.floor)
+
+    def directions(self) -> Vectors:
+        """The vectors to search with."""
+        lean = self.context_weight * self.context.sum(axis=0)
+        return np.concatenate([self.wordings, self.hypothesis]) + lean
+
+    def hits(self, index: KnowledgeIndex, entry_ids: Sequence[str]) -> list[Hit]:
+        """A hit for each of these entries that has vectors, in the same order."""
+        found = [
+            (entry, rows)
+            for entry_id in entry_ids
+            if (entry := index.get(entry_id)) and (rows := index.vectors.of(entry_id)) is not None
+        ]
+        if not found:
+            return []
+        starts = np.cumsum([0, *(len(rows) for _, rows in found)])
+        asked = np.concatenate([self.wordings, self.hypothesis, self.context])
+        cosines = np.concatenate([rows for _, rows in found]) @ asked.T
+        best_cosines = np.maximum.reduceat(cosines, starts[:-1])
+        best = self.similarity(best_cosines)
+        searches = len(asked) - len(self.context)
+        # Another wording or a made-up answer can lift an entry, but only halfway.
+        scores = (best[:, 0] + best[:, :searches].max(axis=1)) / 2
+        scores += self.context_weight * best[:, searches:].sum(axis=1)
+        # Only what the shopper meant is evidence: a made-up answer and earlier turns are not.
+        meant = best_cosines[:, : len(self.wordings)].max(axis=1)
+        measures = zip(scores.tolist(), meant.tolist(), self.similarity(meant).tolist(), strict=True)
+        return [
+            Hit(
+                entry,
+                score,
+                {"cosine": cosine, "similarity": similarity},
+                passage_at(entry, int(cosines[start : start + len(rows), 0].argmax()), self.window),
+            )
+            for (entry, rows), start, (score, cosine, similarity) in zip(
+                found, starts.tolist(), measures, strict=False
+            )
+        ]
