@@ -6,6 +6,7 @@ from sqlalchemy import create_engine, make_url
 
 from im_service.services import Services
 from im_service.settings import Settings
+from tests.im_service.live import serving
 
 
 @pytest.fixture(autouse=True)
@@ -55,3 +56,10 @@ async def services(settings):
     services = Services(settings)
     yield services
     await services.aclose()
+
+
+@pytest.fixture
+async def live(services):
+    """The real server, with its background jobs, on the test's own event loop."""
+    async with serving(services) as live:
+        yield live

@@ -1,0 +1,48 @@
+"""The application: its routes, and the jobs that run beside them."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from im_service.api import health
+from im_service.api.envelope import failure
+from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
+from im_service.jobs import Job, running
+from im_service.services import Services
+
+ROUTERS: list[APIRouter] = [
+    health.router,
+]
+
+
+def background_jobs(services: Services) -> list[Job]:
+    jobs: list[Job] = []
+    return jobs
+
+
+def create_app(services: Services) -> FastAPI:
+    app = FastAPIOffline(
+        title="Replydesk",
+        version=version("replydesk"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        strict_content_type=False,
+        # Its spans would hold each socket's address, and so its token.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={HTTPException: _no_such_route},
+        lifespan=lambda _: running(background_jobs(services)),
+    )
+    app.state.services = services
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(ChooseTenant, hosts=services.settings.hosts)
+    app.add_middleware(AllowAnyOrigin)
+    return app
+
+
+async def _no_such_route(_request: Request, error: HTTPException) -> Response:
+    response = failure(error.status_code, error.detail, status=error.status_code)
+    response.headers.update(error.headers or {})
+    return response
