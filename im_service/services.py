@@ -1,10 +1,16 @@
 """The parts that commands and the server share. Heavy ones are built when first asked for."""
 
 from contextlib import AsyncExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from im_service.settings import Settings
 from im_service.storage.database import Database
 from im_service.tenants import Tenants
+
+if TYPE_CHECKING:
+    from im_service.assistant.addresses import Addresses
+    from im_service.assistant.service import Assistant
 
 
 class Services:
@@ -14,6 +20,20 @@ class Services:
         self.tenants = Tenants(self.db, settings)
         self._cleanup = AsyncExitStack()
         self._cleanup.callback(self.db.close)
+
+    @cached_property
+    def addresses(self) -> "Addresses":
+        from im_service.assistant.addresses import Addresses
+
+        return Addresses(self.settings.allowed_addresses)
+
+    @cached_property
+    def assistant(self) -> "Assistant":
+        from im_service.assistant.service import Assistant
+
+        assistant = Assistant(self)
+        self._cleanup.push_async_callback(assistant.aclose)
+        return assistant
 
     async def aclose(self) -> None:
         await self._cleanup.aclose()

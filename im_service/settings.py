@@ -11,6 +11,10 @@ from im_service.errors import InvalidError, describe
 from pipelines.models.local import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 _FROM_ENVIRONMENT = ("database_url", "jwt_secret", "public_url", "embedding_model", "rerank_model")
+_PUBLIC_SERVICES = (
+    *("https://api.openai.com", "https://api.deepseek.com", "https://dashscope.aliyuncs.com"),
+    *("https://api.cohere.com", "https://api.jina.ai", "https://google.serper.dev"),
+)
 
 
 class Section(BaseModel):
@@ -54,7 +58,7 @@ class Settings(Section):
     rerank_model: str | None = DEFAULT_RERANKER
     components: list[str] = Field(default_factory=list)
     connections: dict[str, Any] = Field(default_factory=dict)
-    allowed_addresses: list[str] = Field(default_factory=list)
+    allowed_addresses: list[str] = list(_PUBLIC_SERVICES)
     qdrant: QdrantSettings | None = None
     s3: S3Settings | None = None
     limits: RateLimits = RateLimits()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from pipelines.components.stage import Record, Seconds, Stage, TopK, stage
+from pipelines.components.stage import NotNeeded, Record, Seconds, Stage, TopK, stage
 from pipelines.generation.context import Source, defused, fenced, sources_of
 from pipelines.generation.draft import Declined, Draft
 from pipelines.generation.prompts import built_in, checked_prompt, recent_history, render, variables_of
@@ -26,7 +26,8 @@ class Generate(Stage):
     name = "generate"
     outputs: ClassVar = {"reply": Reply}
 
-    timeout: Seconds = 30.0
+    timeout: Seconds = 300.0
+    """Left as it is, only the turn's deadline limits the stage."""
     top_k: TopK = 3
     """How many entries the model reads."""
     verbatim_above: Annotated[float, Field(ge=0, le=1)] = 0.8
@@ -57,6 +58,8 @@ class Generate(Stage):
         if chat is None or turn.small_talk or not sources or self._is_sure_faq(verdict):
             record["verbatim"] = True
             return {"reply": verbatim_reply(turn, verdict)}
+        if not await self._still_stands(turn, verdict):
+            raise NotNeeded("an entry changed during the turn")
         record.update(model=chat.model, sources=[source.citation.id for source in sources])
         draft = Draft(sources, turn.on_delta)
         try:
@@ -86,6 +89,10 @@ class Generate(Stage):
     async def run_async(self, turn: Turn, **inputs: Any) -> dict[str, Any]:
         written = await Stage.run_async(self, turn, **inputs)
         return written or {"reply": verbatim_reply(turn, inputs.get("verdict") or _NOTHING_FOUND)}
+
+    async def _still_stands(self, turn: Turn, verdict: Verdict) -> bool:
+        entries = [hit.entry for hit in verdict.hits[: self.top_k]]
+        return not entries or turn.sources.confirm is None or await turn.sources.confirm(entries)
 
     def _is_sure_faq(self, verdict: Verdict) -> bool:
         if verdict.decision != "answer" or verdict.products or not verdict.hits:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from pipelines.components.stage import NotNeeded, Record, Seconds, Stage, stage
 from pipelines.generation.requests import requests_in
+from pipelines.hits import Hits
 from pipelines.reply import Outcome, Reply
 from pipelines.turn import Turn
 
@@ -20,7 +21,8 @@ class Review(Stage):
     name = "review"
     outputs: ClassVar = {"reply": Reply}
 
-    timeout: Seconds = 30.0
+    timeout: Seconds = 300.0
+    """Left as it is, only the turn's deadline limits the stage."""
     max_requests: Annotated[int, Field(ge=2, le=10)] = 5
     """A message with more requests than this is answered as a whole."""
 
@@ -64,12 +66,18 @@ def _joined(whole: Reply, parts: dict[str, Reply]) -> Reply:
         asked_by_text.setdefault(part.text, []).append(request)
     sections = [f"{' '.join(requests)}\n{text}" for text, requests in asked_by_text.items()]
     replies: Sequence[Reply] = list(parts.values())
+    # Whoever sends the reply checks its entries through the hits, so those must hold all that it names.
+    hits = {hit.entry.id: hit for hit in whole.hits}
+    for part in replies:
+        named = {citation.id for citation in (*part.citations, *part.suggestions)}
+        hits |= {hit.entry.id: hit for hit in part.hits if hit.entry.id in named - hits.keys()}
     return replace(
         whole,
         outcome=Outcome.ANSWER,
         text="\n\n".join(sections if len(sections) > 1 else asked_by_text),
         confidence=min(part.confidence for part in replies if part.outcome == Outcome.ANSWER),
         citations=tuple(dict.fromkeys(citation for part in replies for citation in part.citations)),
+        hits=Hits(hits.values()),
         suggestions=tuple(dict.fromkeys(offer for part in replies for offer in part.suggestions)),
         products=tuple({product.id: product for part in replies for product in part.products}.values()),
     )

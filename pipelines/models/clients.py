@@ -1,6 +1,6 @@
 """From a pipeline's connections to the clients that call them."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -30,7 +30,7 @@ class Clients:
     web_search: Serper | None = None
 
 
-def _always() -> None:
+async def _always() -> None:
     """Admits every call."""
 
 
@@ -51,7 +51,10 @@ class ClientPool:
         )
 
     def clients(
-        self, connections: Connections, secret_of: SecretResolver, admit: Callable[[], None] = _always
+        self,
+        connections: Connections,
+        secret_of: SecretResolver,
+        admit: Callable[[], Awaitable[None]] = _always,
     ) -> Clients:
         """`admit` is asked before each chat, rerank and search call, and refuses one by raising."""
 

@@ -96,6 +96,8 @@ class ModelConnection(Connection):
 
 
 class ChatConnection(ModelConnection):
+    timeout: float = Field(120, gt=0, le=300)
+    """Seconds for one call. For a shopper, the turn's deadline usually comes first."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """Further fields of each request. A field set to null is left out of the request."""
 

@@ -1,7 +1,7 @@
 """Calling an outside service: the key, the queue, retries, and failures in words of our own."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -44,7 +44,7 @@ class Endpoint:
     http: httpx.AsyncClient
     slots: Slots
     headers: Mapping[str, str] = field(repr=False)
-    admit: Callable[[], None]  # raises when the caller has used up its allowance
+    admit: Callable[[], Awaitable[None]]  # raises when the caller has used up its allowance
 
     async def call(self, body: Any, shape: pydantic.TypeAdapter[Shape], *, background: bool = False) -> Shape:
         async with self.open(body, background=background) as response:
@@ -53,7 +53,7 @@ class Endpoint:
     @asynccontextmanager
     async def open(self, body: Any, *, background: bool = False) -> AsyncIterator[httpx.Response]:
         """A successful response, not yet read. The time limit covers reading it."""
-        self.admit()
+        await self.admit()
         try:
             async with self.slots.taken(background=background), asyncio.timeout(self.timeout):
                 response = await self._send(body, _BACKGROUND_PAUSES if background else _LIVE_PAUSES)

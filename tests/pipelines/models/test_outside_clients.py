@@ -103,7 +103,7 @@ async def test_redirects_are_not_followed_and_cookies_are_not_kept(chat, server)
 
 
 async def test_a_call_over_the_allowance_is_not_made(server):
-    def refuse():
+    async def refuse():
         raise ReplydeskError("Too many.")
 
     async with ClientPool() as pool:
