@@ -6,7 +6,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from im_service.api import health
+from im_service.api import config, connections, health, pipeline
 from im_service.api.envelope import failure
 from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
 from im_service.jobs import Job, running
@@ -14,6 +14,9 @@ from im_service.services import Services
 
 ROUTERS: list[APIRouter] = [
     health.router,
+    config.router,
+    connections.router,
+    pipeline.router,
 ]
 
 

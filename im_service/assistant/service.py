@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from im_service.assistant.allowance import admit, asker
+from im_service.assistant.allowance import admit, asking_for
 from im_service.assistant.connections import ConnectionRules
 from im_service.assistant.engines import Engines
 from im_service.assistant.files import TenantFiles
@@ -84,8 +84,7 @@ class Assistant:
         shows_hits: bool = False,
     ) -> Reply:
         """Run any setup, live or proposed. It runs again if an entry that would be shown has changed."""
-        token = asker.set(user)
-        try:
+        with asking_for(user):
             for _ in range(_MOST_RUNS):
                 sources = await self.sources(setup)
                 reply = await setup.engine.answer(question, sources, history=history, on_delta=on_delta)
@@ -93,8 +92,6 @@ class Assistant:
                 if not shown or await self._services.knowledge.confirm(setup.tenant, shown):
                     return reply
                 on_delta = None  # a second draft must not be appended to the first
-        finally:
-            asker.reset(token)
         raise ReplydeskError("The knowledge kept changing while the question was answered; ask again.")
 
     async def sources(self, setup: Setup) -> Sources:
@@ -122,6 +119,11 @@ class Assistant:
             await self.files.sync(tenant)
             self._file_was_read.add(tenant)
         return await self.setups.live(tenant)
+
+    async def newest(self, tenant: str) -> Setup:
+        """As `live`, but read from SQL now, for someone who is about to edit it or just has."""
+        await self.live(tenant)
+        return await self.setups.refresh(tenant)
 
     async def policy(self, tenant: str) -> Policy:
         return (await self.live(tenant)).policy

@@ -5,7 +5,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,7 @@ class Setup:
     engine: "Engine"
     granted: Granted
     clients: Clients
+    newest: int  # the highest number published: `version`'s, unless that one no longer loads
 
     @cached_property
     def stages(self) -> frozenset[str]:
@@ -108,14 +109,15 @@ class Setups:
         clients = self.pool.clients(
             granted.connections, lambda name, url: granted.keys[name, url], partial(self._admit, tenant)
         )
-        return Setup(tenant, version, engine, granted, clients)
+        return Setup(tenant, version, engine, granted, clients, version.number)
 
     async def _newest_good(self, tenant: str, version: Version, keys: Keys) -> Setup:
         """A version that once loaded may not any more, as when the operator has unlisted a component."""
+        newest = version.number
         while True:
             try:
                 engine = await self.engines.load(version.text, f"version {version.number}")
-                return self.build(tenant, version, engine, keys)
+                return replace(self.build(tenant, version, engine, keys), newest=newest)
             except ReplydeskError as error:
                 if version == versions.BUILT_IN:
                     raise

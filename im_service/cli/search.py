@@ -21,7 +21,7 @@ async def command(run: Invocation, query: str, file: Path | None) -> None:
     ]
     answerable = reply.outcome == "answer" and bool(reply.citations)
     lines = [
-        f"{hit.score:8.3f}  #{hit.entry.id} {hit.entry.title}\n{'':10}{' '.join(hit.entry.text.split())[:100]}"
+        f"{hit.score:8.3f}  #{hit.entry.id} {hit.entry.title}\n{'':10}{_opening(hit.entry.text)}"
         for hit in reply.hits
     ]
     verdict = f"{'Answerable' if answerable else 'Not answerable'}; confidence {reply.confidence:.2f}."
@@ -29,3 +29,7 @@ async def command(run: Invocation, query: str, file: Path | None) -> None:
         {"hits": hits, "confidence": float(reply.confidence), "answerable": answerable},
         "\n".join([*(lines or ["Nothing matches."]), verdict]),
     )
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.split())[:100]

@@ -27,7 +27,8 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    rf"^(?:{_OPENING}|{_AUXILIARY} .*\?)|, (?:{_OPENING})|[吗嘛]|多少|多久|多长|几[天点个时号折]|怎[么样]|如何|什么|哪|啥|咋|是否|能否|(\w)[不没]\1",
+    rf"^(?:{_OPENING}|{_AUXILIARY} .*\?)|, (?:{_OPENING})"
+    r"|[吗嘛]|多少|多久|多长|几[天点个时号折]|怎[么样]|如何|什么|哪|啥|咋|是否|能否|(\w)[不没]\1",
     re.IGNORECASE,
 )
 _WANTS = re.compile(
