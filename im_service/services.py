@@ -11,6 +11,8 @@ from im_service.tenants import Tenants
 if TYPE_CHECKING:
     from im_service.assistant.addresses import Addresses
     from im_service.assistant.service import Assistant
+    from im_service.catalog.service import Catalogs
+    from im_service.knowledge.service import Knowledge
 
 
 class Services:
@@ -34,6 +36,20 @@ class Services:
         assistant = Assistant(self)
         self._cleanup.push_async_callback(assistant.aclose)
         return assistant
+
+    @cached_property
+    def knowledge(self) -> "Knowledge":
+        from im_service.knowledge.service import Knowledge
+
+        knowledge = Knowledge(self.db, self.assistant.embedder, self.assistant.qdrant)
+        self._cleanup.push_async_callback(knowledge.aclose)
+        return knowledge
+
+    @cached_property
+    def catalog(self) -> "Catalogs":
+        from im_service.catalog.service import Catalogs
+
+        return Catalogs(self.db)
 
     async def aclose(self) -> None:
         await self._cleanup.aclose()

@@ -1,4 +1,4 @@
-"""Cutting a section into passages: at paragraphs, then at sentences, and within one only if it is overlong."""
+"""Cutting a section into passages: at paragraphs, then at sentences, and within an overlong one."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -5,6 +5,8 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]|【.*?】|必填|选填|選填")
 _LANGUAGE = re.compile(r"[ _-](?:zh|cn|en|zh[_-]cn|chinese|english)$|^(?:中文|英文)|(?:中文|英文)$")
 _NOT_A_LETTER = re.compile(r"[\W\d_]+")
@@ -35,6 +37,21 @@ def role_of(column: str, known: dict[str, str]) -> str:
     return next((known[form] for form in spellings(column) if form in known), "")
 
 
+_FLAGS = roles(
+    yes="""1 true yes y on enabled active publish published live onsale forsale available instock outofstock
+        soldout ✓ √ 是 启用 已启用 生效 有效 正常 上架 已上架 在售 出售中 销售中 缺货 售罄""",
+    no="""0 -1 false no n off disabled inactive draft archived unpublished private hidden discontinued offsale
+        unavailable ✗ × 否 停用 禁用 关闭 關閉 未启用 已停用 已禁用 失效 已失效 无效 草稿 下线 已下线 下架
+        已下架 未上架 停售 停产 仓库中""",
+)
+
+
+def yes_or_no(cell: str) -> bool | None:
+    """What a status cell says: whether its row is in use. A product that is sold out still is."""
+    flag = _FLAGS.get(re.sub(r"[\s_]|\.0+$", "", cell).casefold().translate(_SIMPLIFIED))
+    return flag == "yes" if flag else None
+
+
 _FAQ_ROLES = roles(
     question="""question questions q faq faqs query standardquestion mainquestion customerquestion
         userquestion faqquestion questiontext questiontitle ask frequentlyaskedquestions commonquestions
@@ -42,8 +59,8 @@ _FAQ_ROLES = roles(
         问题描述 问题标题 问题内容 问题名称 咨询问题 咨询内容 客户提问 用户提问 买家提问 知识标题""",
     answer="""answer answers a reply response standardanswer faqanswer answertext solution acceptedanswer
         答案 答 回答 回复 答复 解答 标准答案 标准回答 标准回复 回复内容 答案内容 回答内容 参考答案 默认答案
-        客服回复 客服回答 话术 回复话术 标准话术 客服话术 参考话术 参考回复 解决方案 解决办法 问题答案 问题回答
-        问题解答 机器人回答 机器人回复 知识内容 文本答案 纯文本答案""",
+        客服回复 客服回答 话术 回复话术 标准话术 客服话术 参考话术 参考回复 解决方案 解决办法 问题答案
+        问题回答 问题解答 机器人回答 机器人回复 知识内容 文本答案 纯文本答案""",
     title="title topic subject prompt input instruction 标题 主题 知识点",
     content="content body text output completion description 内容 正文 描述 说明",
     similar="""similarquestions similarquestion similar alternatequestions alternativequestions alternatives
@@ -52,8 +69,8 @@ _FAQ_ROLES = roles(
         相似问 相似问题 相似问法 相似问句 类似问题 类似问法 扩展问 扩展问题 扩展问法 同义问 同义问法 同义句
         其他问法 近似问题 相关问题""",
     tags="""tags tag labels label category categories subcategory keywords keyword group section type product
-        model 标签 分类 类别 类目 类型 分组 关键词 关键字 问题分类 问题类型 问题类别 所属分类 知识分类 一级分类
-        二级分类 三级分类 场景 商品 产品 型号 商品名称 产品名称 适用商品 适用产品""",
+        model 标签 分类 类别 类目 类型 分组 关键词 关键字 问题分类 问题类型 问题类别 所属分类 知识分类
+        一级分类 二级分类 三级分类 场景 商品 产品 型号 商品名称 产品名称 适用商品 适用产品""",
     id="id key uid uuid faqid questionid entryid 编号 问题编号 知识编号 问题id 知识id 唯一标识",
     status="status enabled active published 状态 启用 是否启用 启用状态 生效状态",
     link="url link links 链接 连结 网址 相关链接",

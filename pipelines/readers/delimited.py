@@ -128,6 +128,6 @@ def _check_widths(rows: list[Row], separator: str) -> None:
     for row in rows[rows.index(header) :]:
         if any(row.cells[width:]):
             raise UnreadableError(
-                f"has {len(row.cells)} cells in {row.location} but {width} in its header. Put quotation marks "
-                f"around any text that contains {separator!r}, or save the file again from a spreadsheet."
+                f"has {len(row.cells)} cells in {row.location} but {width} in its header. Put quotation "
+                f"marks around text that contains {separator!r}, or save the file again from a spreadsheet."
             )

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from pipelines.entry import Entry
+
 PATH_SEPARATOR = " › "
 
 
@@ -13,10 +15,16 @@ class Draft(NamedTuple):
     similar_questions: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     own_id: str = ""  # from the sheet's id column
-    enabled: bool | None = None  # None when the file does not say
-    headings: tuple[str, ...] = ()  # those that begin at this entry
+    enabled: bool = True
 
-    def everything(self) -> str:
-        """All that was read for this entry, in the order of the file."""
-        question = (self.title, *self.similar_questions) if self.kind == "faq" else ()
-        return "\n".join(filter(None, (*self.headings, *question, self.text, ", ".join(self.tags))))
+    def as_entry(self, entry_id: str = "", source: str = "") -> Entry:
+        return Entry(
+            id=entry_id,
+            title=self.title,
+            text=self.text,
+            kind=self.kind,
+            similar_questions=self.similar_questions,
+            tags=self.tags,
+            source=source,
+            location=self.location,
+        )

@@ -79,9 +79,8 @@ class _Outline:
             if isinstance(draft, Draft) and draft.text and not draft.title:
                 yield Note(f"{record.location or 'A record'} has no question, and is kept as a passage.")
                 yield from self._section([Paragraph(draft.text, record.location)])
-            elif isinstance(draft, Draft) and self._unshown and draft.text:
-                yield draft._replace(headings=self._show_headings())
             else:
+                self._unshown = []
                 yield draft
 
     def _row(self, record: Record) -> Iterator[Draft]:
@@ -102,11 +101,8 @@ class _Outline:
         path = [heading.text for heading in self._path] or [self._title]
         if row_name and row_name != path[-1]:
             path.append(row_name.replace("\n", " "))
-        return Draft("passage", PATH_SEPARATOR.join(path), text, location, headings=self._show_headings())
-
-    def _show_headings(self) -> tuple[str, ...]:
-        shown, self._unshown = self._unshown, []
-        return tuple(heading.text for heading in shown)
+        self._unshown = []
+        return Draft("passage", PATH_SEPARATOR.join(path), text, location)
 
 
 def _split_row(cells: list[tuple[str, str]], lead: int, size: int) -> Iterator[str]:

@@ -5,14 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from pipelines.readers.blocks import Note, Record
-from pipelines.readers.columns import FaqColumns
+from pipelines.readers.columns import SPREADSHEET_ERRORS, FaqColumns, yes_or_no
 from pipelines.readers.draft import Draft
+from pipelines.readers.text import one_line
 
-SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
-
-_OFF = {"0", "false", "no", "n", "off", "disabled", "inactive", "draft", "archived", "unpublished"}
-_OFF |= {"否", "停用", "禁用", "关闭", "關閉", "未启用", "已停用", "已禁用", "失效", "已失效", "草稿", "下线"}
-_ON = {"1", "true", "yes", "y", "on", "enabled", "active", "published", "是", "启用", "啟用", "已启用"}
 _QUESTION_SEPARATOR = re.compile(r"[|｜\n;；]+|##+|(?<=[?？])[,，、/ ]+")
 _TAG_SEPARATOR = re.compile(r"[|｜\n;；,，、]+")
 
@@ -25,7 +21,7 @@ def faq_drafts(record: Record, columns: FaqColumns) -> Iterator[Draft | Note]:
 
     similar = [part for cell in cells(columns.similar) for part in split_questions(cell)]
     tags = tuple(dict.fromkeys(tag for cell in cells(columns.tags) for tag in split_tags(cell)))
-    status = "".join(cells(columns.status)).casefold()
+    enabled = False not in map(yes_or_no, cells(columns.status))
     for number, (question_column, answer_columns) in enumerate(columns.pairs):
         question, *others = _questions(record.values[question_column])
         answers = [answer for answer in cells(answer_columns) if answer not in SPREADSHEET_ERRORS]
@@ -44,7 +40,7 @@ def faq_drafts(record: Record, columns: FaqColumns) -> Iterator[Draft | Note]:
                 similar_questions=tuple(other for other in dict.fromkeys(others) if other != question),
                 tags=tags,
                 own_id=f"{own_id}/{number + 1}" if own_id and number else own_id,
-                enabled=False if status in _OFF else True if status in _ON else None,
+                enabled=enabled,
             )
 
 
@@ -66,7 +62,7 @@ def join_items(items: Iterable[str], separator: str) -> str:
 
 def _split(cell: str, separator: re.Pattern[str]) -> list[str]:
     parts = _json_list(cell) or separator.split(cell)
-    return [part.strip() for part in parts if part.strip()]
+    return list(filter(None, map(one_line, parts)))
 
 
 def _json_list(cell: str) -> list[str]:

@@ -9,7 +9,8 @@ from pipelines.readers.columns import faq_columns
 
 _MAX_NAME = 80
 _VALUE = re.compile(
-    r"[-+(]?[$¥￥€£]? ?\d[\d,. ]*(?:%|元|€|\))?|\d{2,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T][\d:]+)?|\d\d?:\d\d(?::\d\d)?"
+    r"[-+(]?[$¥￥€£]? ?\d[\d,. ]*(?:%|元|€|\))?"
+    r"|\d{2,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T][\d:]+)?|\d\d?:\d\d(?::\d\d)?"
 ).fullmatch
 _ADDRESS = re.compile(r"https?://|\S+@\S+\.\w").match
 _QUESTION_ENDS = ("?", "？", "吗", "嗎", "呢")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from pipelines.readers.blocks import CAPTION_LEVEL, Block, Heading, Paragraph
 
@@ -46,7 +47,7 @@ def _split_at_questions(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         if isinstance(block, Paragraph) and (marks := list(_QUESTION.finditer(block.text))):
             cuts = [0, *(mark.start() for mark in marks), len(block.text)]
-            parts = (block.text[start:end].strip() for start, end in zip(cuts, cuts[1:], strict=False))
+            parts = (block.text[start:end].strip() for start, end in pairwise(cuts))
             yield from (Paragraph(part, block.location) for part in parts if part)
         else:
             yield block

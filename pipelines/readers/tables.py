@@ -1,7 +1,7 @@
 """A grid of cells, from any format, to records that each carry their column names."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from pipelines.readers import limits
 from pipelines.readers.blocks import CAPTION_LEVEL, Block, Heading, Paragraph, Record
@@ -160,7 +160,7 @@ def _caption(row: Row, level: int) -> Heading | Paragraph:
 
 def _names(header: list[Row]) -> tuple[str, ...]:
     levels = [list(row.cells) for row in header]
-    for groups, lower in zip(levels, levels[1:], strict=False):
+    for groups, lower in pairwise(levels):
         # Without merged cells, as in CSV, a group's name stands over its first column only.
         for column in range(1, len(groups)):
             if not groups[column] and lower[column] and lower[column - 1]:

@@ -36,6 +36,10 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
 def join_wrapped(lines: Iterable[str]) -> str:
     """Join the pieces of one line: Chinese takes no space at the break."""
     parts: list[str] = []

@@ -1,0 +1,1 @@
+"""Entries, the documents that they come from, and the indexes derived from them."""
