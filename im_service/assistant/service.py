@@ -151,32 +151,31 @@ class Assistant:
         await self.sources(await self.live(tenant))
 
     async def run(self) -> None:
-        """Until cancelled: publish changed files, and load the local models that are still missing."""
+        """Until cancelled: publish changed files, and load the reranker ahead of its first use."""
         async with asyncio.TaskGroup() as jobs:
             jobs.create_task(self.files.watch())
-            jobs.create_task(self._load_models())
+            jobs.create_task(self._load_reranker_when_needed())
 
     async def load_reranker(self, setup: Setup) -> None:
-        if self._reranker and "rerank" in setup.stages and not setup.clients.reranker:
+        if self._reranker and self._uses_local_reranker(setup):
             try:
                 await self._reranker.warm_up()
             except ModelUnavailableError as error:
                 logger.warning("%s Answering without the reranker.", error)
                 self._reranker = None
 
-    async def _load_models(self) -> None:
-        """A model that turns up late is put to work without waiting for a shopper to ask."""
-        ready: set[tuple[str, int]] = set()
-        while True:
+    async def _load_reranker_when_needed(self) -> None:
+        """It comes second to the embedder, and never for a service that only searches by keyword."""
+        while self._reranker:
             await asyncio.sleep(_MODEL_CHECK_SECONDS)
-            for setup in self.setups.in_use():
-                if (setup.tenant, setup.version.number) in ready:
-                    continue
+            for setup in filter(self._uses_local_reranker, self.setups.in_use()):
                 with suppress(ModelUnavailableError):
                     if await self.embedder_of(setup, wait=False):
-                        await self.sources(setup)
-                        await self.load_reranker(setup)
-                    ready.add((setup.tenant, setup.version.number))
+                        return await self.load_reranker(setup)
+        return None
+
+    def _uses_local_reranker(self, setup: Setup) -> bool:
+        return "rerank" in setup.stages and not setup.clients.reranker
 
     async def aclose(self) -> None:
         await self.setups.pool.aclose()

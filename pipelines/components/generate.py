@@ -70,6 +70,8 @@ class Generate(Stage):
                 on_progress=draft.advance,
             )
             record["tokens"] = completion.tokens
+            if completion.reasoned and not completion.text:
+                raise Declined  # it thought about the sources, and came to no answer
             text = await draft.finish(completion.text)
         except Declined:
             record["declined"] = True

@@ -20,6 +20,7 @@ class Review(Stage):
 
     name = "review"
     outputs: ClassVar = {"reply": Reply}
+    essential = True  # the runs that it starts keep to the deadline themselves, and end in cited entries
 
     timeout: Seconds = 300.0
     """Left as it is, only the turn's deadline limits the stage."""

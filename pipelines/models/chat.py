@@ -23,6 +23,7 @@ class Message(TypedDict):
 class Completion:
     text: str  # without reasoning
     tokens: dict[str, int]  # "prompt" and "completion", if the server counts them
+    reasoned: bool  # there was reasoning to take out
 
 
 # Called with the reply so far, and whether that is known not to be reasoning.
@@ -90,7 +91,7 @@ class ChatClient:
                 if piece and on_progress and (reply.saw_tag or not self._begins_in_reasoning):
                     await on_progress(reply.visible, reply.saw_tag or self._begins_in_reasoning is False)
         self._begins_in_reasoning = self._begins_in_reasoning or reply.began_unopened
-        return Completion(reply.visible.strip(), tokens)
+        return Completion(reply.visible.strip(), tokens, reply.saw_tag)
 
     def _text_of(self, chunk: _Chunk) -> str:
         if chunk.error:

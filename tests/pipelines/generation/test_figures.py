@@ -4,8 +4,10 @@ from hypothesis import strategies as st
 
 from pipelines.generation.figures import Figures
 
-CONTEXT = """Return within 30 days. The warranty lasts two years. Free from $1,200.00. Delivery in 3-5 working days.
-Express fee | 12.88. 七天无理由退货，满９９元包邮，会员八五折。See https://shop.example/returns or write to help@shop.example."""
+CONTEXT = """Return within 30 days. The warranty lasts two years. Free from $1,200.00.
+Delivery in 3-5 working days.
+Express fee | 12.88. 七天无理由退货，满９９元包邮，会员八五折。
+See https://shop.example/returns or write to help@shop.example."""
 
 
 @pytest.mark.parametrize(
