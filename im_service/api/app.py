@@ -6,7 +6,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from im_service.api import config, connections, health, pipeline
+from im_service.api import config, connections, health, knowledge, knowledge_files, pipeline, products
 from im_service.api.envelope import failure
 from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
 from im_service.jobs import Job, running
@@ -17,6 +17,11 @@ ROUTERS: list[APIRouter] = [
     config.router,
     connections.router,
     pipeline.router,
+    knowledge_files.import_router,
+    knowledge_files.router,
+    knowledge.progress_router,
+    knowledge.router,  # after the others, whose paths would read as its ids
+    products.router,
 ]
 
 

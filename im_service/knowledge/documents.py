@@ -34,6 +34,10 @@ class Documents:
         query = query.where(is_live(tenant), documents.c.name != "").order_by(documents.c.name)
         return await self._db.read(lambda connection: [Document(*row) for row in connection.execute(query)])
 
+    async def sizes(self, tenant: str, names: set[str]) -> dict[str, int]:
+        query = select(documents.c.name, documents.c.size).where(is_live(tenant), documents.c.name.in_(names))
+        return await self._db.read(lambda connection: dict(connection.execute(query).tuples().all()))
+
     async def set_enabled(self, tenant: str, name: str, enabled: bool) -> None:
         await self._watch.write(_change, tenant, name, {"enabled": enabled})
 

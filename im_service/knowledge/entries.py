@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
-from sqlalchemy import Connection, String, bindparam, delete, func, insert, or_, select, type_coerce, update
+from sqlalchemy import (
+    Connection,
+    Select,
+    String,
+    bindparam,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from im_service.clock import now_ms
 from im_service.errors import InvalidError, NotFoundError
@@ -13,6 +25,8 @@ from im_service.knowledge.merging import new_row
 from im_service.knowledge.revisions import RevisionWatch
 from im_service.knowledge.rows import (
     IS_SERVED,
+    ROW_COLUMNS,
+    EntryRow,
     StoredEntry,
     as_stored,
     is_live,
@@ -60,10 +74,20 @@ class Entries:
 
     async def all(self, tenant: str, document: str | None = None) -> list[StoredEntry]:
         """In the order of their files, disabled ones included."""
-        query = select_stored(tenant).order_by(documents.c.name, entries.c.position, entries.c.id)
-        if document is not None:
-            query = query.where(documents.c.name == document)
+        query = _in_file_order(select_stored(tenant), document)
         return await self._db.read(lambda connection: as_stored(connection.execute(query)))
+
+    async def questions(self, tenant: str, document: str | None = None) -> list[EntryRow]:
+        """The entries that an export holds. Those of a disabled document count as disabled."""
+
+        def read(connection: Connection) -> list[EntryRow]:
+            if document and live_document(connection, tenant, document) is None:
+                raise NotFoundError(f"There is no document {document!r}.")
+            columns = [IS_SERVED if column is entries.c.enabled else column for column in ROW_COLUMNS]
+            query = _in_file_order(select_live(tenant, *columns), document).where(entries.c.kind == "faq")
+            return list(map(EntryRow._make, connection.execute(query)))
+
+        return await self._db.read(read)
 
     async def page(
         self, tenant: str, *, keyword: str = "", document: str | None = None, offset: int = 0, limit: int = 20
@@ -101,6 +125,11 @@ def are_served(connection: Connection, tenant: str, used: Sequence[Entry]) -> bo
     found = as_stored(connection.execute(_SERVED, {"tenant": tenant, "ids": ids}))
     served = {(str(stored.id), stored.row.title, stored.row.text) for stored in found}
     return all((entry.id, entry.title, entry.text) in served for entry in used)
+
+
+def _in_file_order(query: Select[Any], document: str | None) -> Select[Any]:
+    query = query.order_by(documents.c.name, entries.c.position, entries.c.id)
+    return query if document is None else query.where(documents.c.name == document)
 
 
 def _get(connection: Connection, tenant: str, entry_id: int) -> StoredEntry:
