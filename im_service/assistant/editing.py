@@ -20,7 +20,7 @@ class Edit:
         self._yaml.width = 4096
         self._root = self._yaml.load(text)
         self._on = set(stages_on)
-        self._is_whole_graph = "components" in self._root
+        self.is_whole_graph = "components" in self._root
 
     @property
     def text(self) -> str:
@@ -33,18 +33,18 @@ class Edit:
 
     def set(self, *path: str, to: Any) -> None:
         """Something beside the graph: `deadline`, or a value under `connections` or `desk`."""
-        _put(self._root, ("metadata", *path) if self._is_whole_graph else path, to)
+        _put(self._root, ("metadata", *path) if self.is_whole_graph else path, to)
 
     def switch(self, stage: str, on: bool) -> None:
         if on == (stage in self._on):
             return
-        if self._is_whole_graph:
+        if self.is_whole_graph:
             raise InvalidError(f"This pipeline is a whole graph; add or remove `{stage}` in its YAML.")
         self._on ^= {stage}
         self._write_stage(stage, "enabled", None)
 
     def set_parameter(self, stage: str, name: str, value: Any) -> None:
-        if not self._is_whole_graph:
+        if not self.is_whole_graph:
             self._write_stage(stage, name, value)
             return
         if stage not in self._on:

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 
 from pipelines.errors import ModelUnavailableError
 from pipelines.models.embedder import Embedder
@@ -14,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 15.0
 _LAST_RETRY_SECONDS = 600.0
-_CACHED_LOAD_SECONDS = 6.0  # a load that takes longer is a download, which no shopper should wait for
+CACHED_LOAD_SECONDS = 6.0  # a load that takes longer is a download, which no shopper should wait for
 
 
 class LocalEmbedding:
@@ -28,22 +29,23 @@ class LocalEmbedding:
     async def get(self, *, wait: bool) -> Embedder:
         """Without `wait`, raises rather than outlast the load of a model that is already on disk."""
         attempt = self._current_attempt()
-        patience = None if wait else self._worth_waiting_until - time.monotonic()
-        if not attempt.done() and (patience is None or patience > 0):
-            outcome = asyncio.wrap_future(attempt)
-            await asyncio.wait([outcome], timeout=patience)
-            if not outcome.cancel():
-                outcome.exception()  # seen, so that asyncio does not log it
+        if not attempt.done():
+            await _outwait(attempt, None if wait else self._worth_waiting_until - time.monotonic())
         if not attempt.done():
             raise ModelUnavailableError(f"The model {self._model} is still loading.")
         if error := attempt.exception():
             raise ModelUnavailableError(str(error))
         return attempt.result()
 
+    async def aclose(self) -> None:
+        """A process that exits while a thread is in the model's native code aborts."""
+        if self._attempt:
+            await _outwait(self._attempt, self._worth_waiting_until - time.monotonic())
+
     def _current_attempt(self) -> Future[Embedder]:
         attempt, now = self._attempt, time.monotonic()
         if attempt is None:
-            self._worth_waiting_until = now + _CACHED_LOAD_SECONDS
+            self._worth_waiting_until = now + CACHED_LOAD_SECONDS
         if attempt is None or (attempt.done() and attempt.exception() and self._retry_at <= now):
             attempt = self._attempt = Future()
             attempt.set_running_or_notify_cancel()
@@ -64,3 +66,9 @@ class LocalEmbedding:
             if self._failures:
                 logger.info("The model %s has loaded; entries are now being embedded.", self._model)
             attempt.set_result(embedder)
+
+
+async def _outwait(attempt: Future[Embedder], seconds: float | None) -> None:
+    if seconds is None or seconds > 0:
+        with suppress(TimeoutError, ModelUnavailableError):
+            await asyncio.wait_for(asyncio.wrap_future(attempt), seconds)

@@ -14,7 +14,7 @@ from im_service.assistant.allowance import admit, asking_for
 from im_service.assistant.connections import ConnectionRules
 from im_service.assistant.engines import Engines
 from im_service.assistant.files import TenantFiles
-from im_service.assistant.local_embedding import LocalEmbedding
+from im_service.assistant.local_embedding import CACHED_LOAD_SECONDS, LocalEmbedding
 from im_service.assistant.publishing import Publisher
 from im_service.assistant.setups import Policy, Setup, Setups
 from im_service.settings import QdrantSettings
@@ -22,7 +22,7 @@ from pipelines.entry import Entry
 from pipelines.errors import ModelUnavailableError, ReplydeskError
 from pipelines.models.connections import QdrantConnection
 from pipelines.models.embedder import Embedder
-from pipelines.models.local import local_reranker
+from pipelines.models.local import LocalReranker, local_reranker
 from pipelines.reply import Reply
 from pipelines.sources import Sources
 from pipelines.turn import Said
@@ -48,6 +48,7 @@ class Assistant:
         self._services = services
         self._local = LocalEmbedding(settings.embedding_model) if settings.embedding_model else None
         self._reranker = local_reranker(settings.rerank_model) if settings.rerank_model else None
+        self._reranker_load: asyncio.Task[None] | None = None
         self._file_was_read: set[str] = set()
         self.setups = Setups(
             services.db,
@@ -150,35 +151,38 @@ class Assistant:
         """Load what the first turn would otherwise wait for: the pipeline, the embedder and the index."""
         await self.sources(await self.live(tenant))
 
+    def load_reranker(self, setup: Setup) -> asyncio.Task[None] | None:
+        """Begin to load the local one, if the setup uses it. Without `dense`, it loads only on demand."""
+        if not {"dense", "rerank"} <= setup.stages or setup.clients.reranker or not self._reranker:
+            return None
+        self._reranker_load = self._reranker_load or asyncio.create_task(self._warm(self._reranker))
+        return self._reranker_load
+
     async def run(self) -> None:
-        """Until cancelled: publish changed files, and load the reranker ahead of its first use."""
+        """Until cancelled: publish changed files, and load the reranker once the embedder is there."""
         async with asyncio.TaskGroup() as jobs:
             jobs.create_task(self.files.watch())
-            jobs.create_task(self._load_reranker_when_needed())
-
-    async def load_reranker(self, setup: Setup) -> None:
-        if self._reranker and self._uses_local_reranker(setup):
-            try:
-                await self._reranker.warm_up()
-            except ModelUnavailableError as error:
-                logger.warning("%s Answering without the reranker.", error)
-                self._reranker = None
-
-    async def _load_reranker_when_needed(self) -> None:
-        """It comes second to the embedder, and never for a service that only searches by keyword."""
-        while self._reranker:
-            await asyncio.sleep(_MODEL_CHECK_SECONDS)
-            for setup in filter(self._uses_local_reranker, self.setups.in_use()):
-                with suppress(ModelUnavailableError):
-                    if await self.embedder_of(setup, wait=False):
-                        return await self.load_reranker(setup)
-        return None
-
-    def _uses_local_reranker(self, setup: Setup) -> bool:
-        return "rerank" in setup.stages and not setup.clients.reranker
+            while self._reranker and not self._reranker_load:
+                await asyncio.sleep(_MODEL_CHECK_SECONDS)
+                for setup in self.setups.in_use():
+                    with suppress(ModelUnavailableError):
+                        await self.embedder_of(setup, wait=False)
+                        self.load_reranker(setup)
 
     async def aclose(self) -> None:
         await self.setups.pool.aclose()
+        if self._local:
+            await self._local.aclose()
+        if self._reranker_load:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._reranker_load, CACHED_LOAD_SECONDS)
+
+    async def _warm(self, reranker: LocalReranker) -> None:
+        try:
+            await reranker.warm_up()
+        except ModelUnavailableError as error:
+            logger.warning("%s Answering without the reranker.", error)
+            self._reranker = None
 
 
 def _shown(reply: Reply, all_hits: bool) -> list[Entry]:

@@ -52,5 +52,5 @@ def _trace_lines(trace: Iterable[dict[str, Any]]) -> Iterator[str]:
         for hit in line.get("hits", [])[:_CANDIDATES_SHOWN]:
             yield f"{hit['score']:>21.3f}     #{hit['id']} {hit['title']}"
         for request in line.get("requests", []):
-            yield f"    {request['request']} ({request['outcome']})"
+            yield f"  Request: {request['request']} ({request['outcome']})"
             yield from (f"    {text}" for text in _trace_lines(request["trace"]))

@@ -1,6 +1,5 @@
 """What `ask` and `search` share."""
 
-import asyncio
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,7 +33,7 @@ async def prepared(run: Invocation, question: str, file: Path | None) -> tuple["
         setup = await assistant.publisher.propose(run.tenant, change)
     else:
         setup = await assistant.live(run.tenant)
-    reranker = asyncio.create_task(assistant.load_reranker(setup))
+    reranker = assistant.load_reranker(setup)
     embedder = None
     with suppress(ModelUnavailableError):  # already logged; keywords still work
         embedder = await assistant.embedder_of(setup, wait=True)
@@ -43,5 +42,6 @@ async def prepared(run: Invocation, question: str, file: Path | None) -> tuple["
             await services.knowledge.embed(run.tenant, embedder)
         except ModelUnavailableError as error:
             click.echo(f"{error} Entries that have no vectors are found by keyword only.", err=True)
-    await reranker
+    if reranker:
+        await reranker
     return assistant, setup

@@ -73,3 +73,16 @@ async def test_connections_and_their_keys(admin, chat):
     await admin.delete("/admin/api/im/secrets/chat_key")
     assert await admin.code("POST", f"{path}/test") == 400
     assert await admin.get("/admin/api/im/secrets") == []
+
+
+async def test_staff_get_a_suggestion_for_the_last_real_question(live, admin, invoice):
+    customer = await live.customer()
+    socket = await customer.connect()
+    path = f"/admin/api/im/sessions/{(await customer.get('/api/v1/im/session'))['id']}/suggestion"
+    assert (await admin.post(path))["text"] == ""
+    await socket.ask(QUESTION)
+    await socket.say("转人工")
+    await socket.next("queue")
+    suggestion = await admin.post(path)
+    assert (suggestion["question"], suggestion["text"]) == (QUESTION, "Invoices are sent by email.")
+    assert await admin.code("POST", "/admin/api/im/sessions/999/suggestion") == 404

@@ -1,0 +1,115 @@
+"""What the service adds to the engine: time a turn, time before a chat model is asked, time to go live.
+
+Run from the checkout: `uv run python -m benchmarks.assistant`. The chat model is a local stand-in.
+"""
+
+import argparse
+import asyncio
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from im_service.assistant.publishing import Change
+from im_service.jobs import running
+from im_service.services import Services
+from im_service.settings import RateLimits, Settings
+from tests.stand_ins.services import OpenAIServer
+
+ROOT = Path(__file__).parents[1]
+TENANT = "default"
+
+
+async def timed(work: Callable[[], Awaitable[object]]) -> float:
+    started = time.perf_counter()
+    await work()
+    return time.perf_counter() - started
+
+
+def show(what: str, seconds: list[float]) -> None:
+    p95 = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
+    print(f"{what:58} p50 {statistics.median(seconds) * 1000:8.2f} ms   p95 {p95 * 1000:8.2f} ms")
+
+
+async def overhead(services: Services, questions: list[str]) -> None:
+    assistant = services.assistant
+    setup = await assistant.live(TENANT)
+    sources = await assistant.sources(setup)
+    bare, served = [], []
+    for place, question in enumerate(questions):
+        runs = [
+            (bare, lambda question=question: setup.engine.answer(question, sources)),
+            (served, lambda question=question: assistant.answer(TENANT, question)),
+        ]
+        for times, run in runs[:: 1 if place % 2 else -1]:  # the second run finds warmer caches
+            times.append(await timed(run))
+    show("Engine alone", bare)
+    show("Through the assistant, with the SQL check", served)
+    show("Difference, question by question", [b - a for a, b in zip(bare, served, strict=True)])
+
+
+async def first_token(services: Services, questions: list[str]) -> None:
+    asked, heard, before, after = [], [], [], []
+
+    def reply(body: object) -> list[str]:
+        asked.append(time.perf_counter())
+        return ["Here is what I found. ", "Anything else?"]
+
+    async def on_delta(text: str) -> None:
+        heard.append(time.perf_counter())
+
+    with OpenAIServer(reply) as chat:
+        connections = {"chat": {"url": chat.url, "model": "m"}}
+        text = json.dumps({"stages": {"generate": {"verbatim_above": 1}}, "connections": connections})
+        await services.assistant.publisher.publish(TENANT, Change(text=text, origin="command"))
+        for question in questions:
+            del asked[:], heard[:]
+            started = time.perf_counter()
+            await services.assistant.answer(TENANT, question, on_delta=on_delta)
+            if heard:
+                before.append(asked[0] - started)
+                after.append(heard[0] - asked[0])
+    show("Question until the chat server has the prompt", before)
+    show("Server's first sentence until it is checked and passed on", after)
+
+
+async def going_live(services: Services, edits: int) -> None:
+    assistant, times = services.assistant, []
+    path = assistant.files.path_of(TENANT)
+    path.parent.mkdir(parents=True)
+
+    async def save(text: str) -> None:
+        path.write_text(text)
+        while (await assistant.live(TENANT)).version.text != text:  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+
+    async with running([assistant.files.watch]):
+        for edit in range(edits):
+            await asyncio.sleep(0.25 * edit / edits)  # at every point of the watcher's cycle
+            times.append(await timed(lambda edit=edit: save(f"deadline: {edit + 1}\n")))
+    show("Saved file until it is live", times)
+
+
+async def main(count: int) -> None:
+    lines = (ROOT / "benchmarks/data/en-shop/queries.jsonl").read_text(encoding="utf-8").splitlines()
+    questions = [json.loads(line)["text"] for line in lines[:count]]
+    with tempfile.TemporaryDirectory() as folder:
+        limits = RateLimits(model_calls_per_tenant=10**6)
+        services = Services(Settings(data_dir=Path(folder), config_dir=Path(folder), limits=limits))
+        await services.knowledge.import_paths(TENANT, [ROOT / "config/demo/knowledge"])
+        await services.knowledge.embed(TENANT)
+        if loading := services.assistant.load_reranker(await services.assistant.live(TENANT)):
+            await loading
+        await services.assistant.answer(TENANT, questions[0])
+        await overhead(services, questions)
+        await first_token(services, questions)
+        await going_live(services, 8)
+        await services.aclose()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--questions", type=int, default=145)
+    asyncio.run(main(parser.parse_args().questions))
