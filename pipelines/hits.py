@@ -56,5 +56,5 @@ class Verdict(ByReference):
     decision: Literal["answer", "clarify", "no_answer"]
     confidence: float
     hits: Hits
-    suggestions: tuple[Entry, ...] = ()
+    suggestions: tuple[Entry | Product, ...] = ()
     products: tuple[Product, ...] = ()

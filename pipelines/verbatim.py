@@ -31,8 +31,10 @@ _WORDS: dict[str, dict[Language, str]] = {
 }
 
 
-def citation_of(entry: Entry) -> Citation:
-    return Citation(entry.id, entry.title or entry.source, entry.source, entry.location)
+def citation_of(found: Entry | Product) -> Citation:
+    if isinstance(found, Product):
+        return Citation(found.id, found.title, "products")
+    return Citation(found.id, found.title or found.source, found.source, found.location)
 
 
 def product_line(product: Product, language: Language) -> str:
@@ -52,7 +54,7 @@ def verbatim_reply(turn: Turn, verdict: Verdict) -> Reply:
 
     if verdict.products:
         text = "\n".join(product_line(product, turn.language) for product in verdict.products)
-        citations = tuple(Citation(product.id, product.title, "products") for product in verdict.products)
+        citations = tuple(map(citation_of, verdict.products))
         return replace(reply(Outcome.ANSWER, text), citations=citations, products=verdict.products)
     if verdict.decision == "answer":
         entry = verdict.hits[0].entry

@@ -14,7 +14,7 @@ class FirstHit:
         self, turn: Turn, hits: Hits | None = None, products: ProductMatch | None = None
     ) -> dict[str, Verdict]:
         hits = hits or Hits()
-        found = products.products if products else ()
+        found = products.products if products and products.confidence >= 0.5 else ()
         if turn.small_talk or not (hits or found):
             return {"verdict": Verdict("no_answer", 0.0, hits)}
         return {"verdict": Verdict("answer", 1.0, hits, products=found)}

@@ -1,5 +1,6 @@
 """One ranking from the retrievers' two."""
 
+from statistics import fmean
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
@@ -7,11 +8,14 @@ from pydantic import Field
 from pipelines.components.stage import Record, Stage, TopK, stage
 from pipelines.hits import Hit, Hits
 from pipelines.index.ranker import votes
-from pipelines.judging.closeness import KEYWORD_SCALE, VOTE_SCALE, similarity_guessed_from
 from pipelines.turn import Turn
 
 _Weight = Annotated[float, Field(ge=0, le=100)]
-_VOTERS = 10
+# What a keyword score of 1 is worth in similarity. Words tell more about passages than about short FAQs.
+_KEYWORDS_FOR_FAQS = 0.3
+_KEYWORDS_FOR_PASSAGES = 0.7
+_VOTERS = 8
+_LEARNED_SHARE = 0.85
 
 
 @stage
@@ -54,10 +58,13 @@ class Fusion(Stage):
         return {"hits": hits}
 
     def _added(self, near: dict[str, Hit], worded: dict[str, Hit]) -> dict[str, float]:
-        by_meaning, by_words = self.weights.get("dense", 1), self.weights.get("keyword", 1) * KEYWORD_SCALE
+        passages = sum(hit.entry.kind == "passage" for hit in worded.values()) / (len(worded) or 1)
+        worth = _KEYWORDS_FOR_FAQS + passages * (_KEYWORDS_FOR_PASSAGES - _KEYWORDS_FOR_FAQS)
+        by_meaning, by_words = self.weights.get("dense", 1), self.weights.get("keyword", 1) * worth
         scores = {key: by_meaning * hit.score for key, hit in near.items()}
         for key, hit in worded.items():
-            scores.setdefault(key, by_meaning * similarity_guessed_from(hit.score))
+            # An entry that has no vectors yet competes with the similarity that its words suggest.
+            scores.setdefault(key, by_meaning * min(0.2 + 0.4 * hit.score, 0.9))
             scores[key] += by_words * hit.score
         return scores
 
@@ -74,19 +81,23 @@ class Fusion(Stage):
 
 def _merged(near: Hit | None, worded: Hit | None, score: float) -> Hit:
     found = [hit for hit in (near, worded) if hit]
-    return Hit(found[0].entry, score, {**found[0].evidence, **found[-1].evidence}, found[0].passage)
+    return Hit(found[0].entry, score, {**found[0].evidence, **found[-1].evidence})
 
 
 def _voted(turn: Turn, query: str, hits: Hits) -> Hits:
-    faqs = [hit for hit in hits if hit.entry.kind == "faq"]
-    if not faqs:
+    """The best FAQs in their learned order. They keep their places, and so their standing among passages."""
+    places = [place for place, hit in enumerate(hits) if hit.entry.kind == "faq"][:_VOTERS]
+    voters = [hits[place] for place in places]
+    if not voters:
         return hits
-    cast = votes(turn.sources.index, turn.probe, query, [hit.entry for hit in faqs[:_VOTERS]])
-    cast += [{"vote": 0.0, "spelling": 0.0}] * (len(faqs) - len(cast))
-    # The favourite keeps its score, so that FAQs as a whole stay comparable with passages.
-    most = max(measures["vote"] for measures in cast)
-    rescored = [
-        Hit(hit.entry, hit.score + VOTE_SCALE * (measures["vote"] - most), {**hit.evidence, **measures})
-        for hit, measures in zip(faqs, cast, strict=True)
+    cast = votes(turn.sources.index, turn.probe, query, [hit.entry for hit in voters])
+    # One question an entry teaches nothing that similarity does not already say.
+    share = _LEARNED_SHARE * fmean(min(len(hit.entry.similar_questions), 3) / 3 for hit in voters)
+    blended = [
+        (1 - share) * hit.score + share * (measures["vote"] + hit.evidence.get("centre", 0))
+        for hit, measures in zip(voters, cast, strict=True)
     ]
-    return Hits.best([*rescored, *(hit for hit in hits if hit.entry.kind != "faq")])
+    reordered = list(hits)
+    for place, at in zip(places, sorted(range(len(voters)), key=lambda at: -blended[at]), strict=True):
+        reordered[place] = Hit(voters[at].entry, hits[place].score, {**voters[at].evidence, **cast[at]})
+    return Hits(reordered)

@@ -1,7 +1,6 @@
 """Retrieval by the words themselves."""
 
 import asyncio
-from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
@@ -58,12 +57,13 @@ class Keyword(Stage):
         hinted = _weights(index, hints, self.context_weight)
         best: dict[str, Hit] = {}
         for wording in wordings:
-            for entry, score in index.search_keywords(_weights(index, wording, 1.0) + hinted, self.top_k):
+            weights = hinted | {t: w + hinted.get(t, 0) for t, w in _weights(index, wording, 1).items()}
+            for entry, score in index.search_keywords(weights, self.top_k):
                 if entry.id not in best or score > best[entry.id].score:
                     best[entry.id] = Hit(entry, score, {"keywords": score})
         return Hits.best(best.values(), self.top_k)
 
 
-def _weights(index: KnowledgeIndex, text: str, share: float) -> Counter[str]:
+def _weights(index: KnowledgeIndex, text: str, share: float) -> dict[str, float]:
     rarity = index.keywords.rarity(dict.fromkeys(terms(text)))
-    return Counter(dict.fromkeys(rarity, share / (sum(rarity.values()) or 1)))  # type: ignore[arg-type]
+    return dict.fromkeys(rarity, share / (sum(rarity.values()) or 1))

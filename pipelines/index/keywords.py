@@ -21,6 +21,7 @@ class KeywordIndex:
         self._index = tantivy.Index(self._schema)
         self._index.config_reader(reload_policy="manual")
         self._searcher = self._index.searcher()
+        self.revision = 0
 
     def write(self, added: Iterable[tuple[int, list[str]]], removed: Iterable[int] = ()) -> None:
         # A writer holds megabytes and several threads, so none is kept open between changes.
@@ -36,6 +37,7 @@ class KeywordIndex:
         writer.wait_merging_threads()
         self._index.reload()
         self._searcher = self._index.searcher()
+        self.revision += 1
 
     def rarity(self, terms: Iterable[str], *, padding: int = 0) -> dict[str, float]:
         """Each term's inverse document frequency, as if there were `padding` more documents without it.

@@ -58,6 +58,10 @@ class KnowledgeIndex:
                     del self._numbers[entry_id]
             self.vectors.write({key: rows for key, rows in vectors.items() if key in self._numbers}, outdated)
 
+    def weights(self, text: str) -> dict[str, float]:
+        """How telling each of the text's terms is. In a tiny index every term would else look common."""
+        return self.keywords.rarity(dict.fromkeys(terms(text)), padding=10)
+
     def search_keywords(self, weights: Mapping[str, float], top_k: int) -> list[tuple[Entry, float]]:
         found = self.keywords.search(weights, top_k)
         return [(entry, score) for number, score in found if (entry := self._entries.get(number))]

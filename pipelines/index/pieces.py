@@ -2,6 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
+
+from pipelines.index.text import terms
 
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;]\s)")
 
@@ -27,6 +30,25 @@ def pieces_of(text: str, most_tokens: int) -> list[str]:
             pieces[-1] += part
             filled += size
     return pieces
+
+
+def excerpt(text: str, wanted: Mapping[str, float], most_tokens: int) -> str:
+    """The sentences that together hold most of the wanted terms' weight, in their own order."""
+    if estimated_tokens(text) <= most_tokens:
+        return text
+    parts = [part for sentence in _SENTENCE_END.split(text) for part in _cut(sentence, most_tokens)]
+    left = {at: wanted.keys() & terms(part) for at, part in enumerate(parts) if part.strip()}
+    worth = dict(wanted)
+    chosen: list[int] = []
+    room = float(most_tokens)
+    while left:
+        best = max(left, key=lambda at: sum(worth[term] for term in left[at]))
+        room -= estimated_tokens(parts[best])
+        if chosen and room < 0:
+            break
+        chosen.append(best)
+        worth.update({term: wanted[term] / 4 for term in left.pop(best)})
+    return "".join(parts[at] for at in sorted(chosen))
 
 
 def _cut(sentence: str, most_tokens: int) -> list[str]:

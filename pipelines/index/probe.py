@@ -8,7 +8,6 @@ import numpy as np
 
 from pipelines.hits import Hit
 from pipelines.index.knowledge import KnowledgeIndex
-from pipelines.index.units import passage_at
 from pipelines.models.embedder import Embedder, Vectors
 
 _UNRELATED = (
@@ -21,6 +20,7 @@ _UNRELATED = (
     "怎么给小猫剪指甲",
     "会议改到三楼了",
 )
+_CENTRE_SHARE = 0.2
 _floors: dict[str, float] = {}
 
 
@@ -40,7 +40,6 @@ class Probe:
     context: Vectors
     context_weight: float
     floor: float
-    window: int
 
     @classmethod
     async def of(
@@ -50,7 +49,7 @@ class Probe:
         vectors = await embedder.embed_queries([*wordings, *filter(None, (hypothesis, context))])
         end = len(wordings) + bool(hypothesis)
         parts = vectors[: len(wordings)], vectors[len(wordings) : end], vectors[end:]
-        return cls(*parts, context_weight, floor, embedder.window)
+        return cls(*parts, context_weight, floor)
 
     def similarity(self, cosines: Vectors) -> Vectors:
         """Cosines on a scale that all models share: 0 for unrelated texts and 1 for the same text."""
@@ -72,24 +71,21 @@ class Probe:
             return []
         starts = np.cumsum([0, *(len(rows) for _, rows in found)])
         asked = np.concatenate([self.wordings, self.hypothesis, self.context])
-        cosines = np.concatenate([rows for _, rows in found]) @ asked.T
+        units = np.concatenate([rows for _, rows in found])
+        cosines = units @ asked.T
+        sums = np.add.reduceat(units, starts[:-1])
+        centres = self.similarity(sums @ asked[0] / np.linalg.norm(sums, axis=1))
         best_cosines = np.maximum.reduceat(cosines, starts[:-1])
         best = self.similarity(best_cosines)
         searches = len(asked) - len(self.context)
         # Another wording or a made-up answer can lift an entry, but only halfway.
         scores = (best[:, 0] + best[:, :searches].max(axis=1)) / 2
+        scores += _CENTRE_SHARE * (centres - best[:, 0])
         scores += self.context_weight * best[:, searches:].sum(axis=1)
         # Only what the shopper meant is evidence: a made-up answer and earlier turns are not.
         meant = best_cosines[:, : len(self.wordings)].max(axis=1)
-        measures = zip(scores.tolist(), meant.tolist(), self.similarity(meant).tolist(), strict=True)
+        measures = np.stack([scores, meant, self.similarity(meant), centres], axis=1).tolist()
         return [
-            Hit(
-                entry,
-                score,
-                {"cosine": cosine, "similarity": similarity},
-                passage_at(entry, int(cosines[start : start + len(rows), 0].argmax()), self.window),
-            )
-            for (entry, rows), start, (score, cosine, similarity) in zip(
-                found, starts.tolist(), measures, strict=False
-            )
+            Hit(entry, score, {"cosine": cosine, "similarity": similarity, "centre": centre})
+            for (entry, _), (score, cosine, similarity, centre) in zip(found, measures, strict=True)
         ]

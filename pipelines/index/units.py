@@ -23,20 +23,12 @@ def questions_of(entry: Entry) -> list[str]:
 def passages_of(entry: Entry, window: int = 512) -> list[str]:
     if entry.kind == "faq" and not entry.text:
         return []
-    return [f"{entry.title}\n{piece}".strip() for piece in _pieces(entry, window)]
-
-
-def _pieces(entry: Entry, window: int) -> list[str]:
-    return pieces_of(entry.text, min(_PIECE_TOKENS, window * 7 // 8))
+    pieces = pieces_of(entry.text, min(_PIECE_TOKENS, window * 7 // 8))
+    return [f"{entry.title}\n{piece}".strip() for piece in pieces]
 
 
 def units_of(entry: Entry, window: int) -> list[str]:
     return questions_of(entry) + passages_of(entry, window)
-
-
-def passage_at(entry: Entry, row: int, window: int) -> str:
-    """The piece of a document that has this row of its vectors. An FAQ is never quoted in part."""
-    return "" if entry.kind == "faq" else _pieces(entry, window)[row]
 
 
 def content_key(entry: Entry) -> str:
