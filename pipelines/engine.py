@@ -24,6 +24,7 @@ class Engine:
     def __init__(self, document: PipelineDocument) -> None:
         self.document = document
         self._pipeline = document.pipeline
+        self._stages = frozenset(document.stages)
         self._last_first = list(networkx.topological_sort(self._pipeline.graph))[::-1]
         self._turn_takers = [name for name, ports in self._pipeline.inputs().items() if "turn" in ports]
 
@@ -44,6 +45,7 @@ class Engine:
             sources=sources,
             deadline=time.monotonic() + self.document.deadline,
             ask=ask,
+            stages=self._stages,
             history=history,
             on_delta=on_delta,
         )

@@ -19,7 +19,8 @@ _LONGEST_FOLLOW_UP = 80
 _LONGEST_SUBJECT = 60
 
 _WHAT_ABOUT = re.compile(
-    r"(?:(?:ok|so|and),? )*(?:what about|how about|and)(?: (?:for|in|with|over|after))? (?:the )?(?P<english>.+?)(?: ones?)?\W*"
+    r"(?:(?:ok|so|and),? )*(?:what about|how about|and)(?: (?:for|in|with|over|after))? "
+    r"(?:the )?(?P<english>.+?)(?: ones?)?\W*"
     r"|(?:那么?|如果|要是)*(?P<chinese>.+?)(?:的话|[的版款])*呢\W*"
 )
 _PRONOUN = re.compile(

@@ -11,8 +11,8 @@ ABOUT_BUYING = re.compile(
     r"|多少?钱|几[块元]钱?|到手价|(?:什么|啥)?价[格钱位]?|售价|报价|[怎咋]么?卖|卖多少|^有没有|有没有(?:货|\W*$)|[有没缺现]货|库存|还有[吗么没]|有哪[些几]|有啥"
     r"|有?卖|想?买|[来要]一[个台件]|货号|推荐|有(?=.{1,20}[吗么]\W*$)"
 )
-_COLOURS = ["red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "grey", "gray", "silver", "gold", "beige", "navy", "khaki"]
-COLOUR = re.compile(rf"\b(?:{'|'.join(_COLOURS)})\b|[红橙黄绿青蓝紫粉棕黑白灰银金](?=色|的)")
+_COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold|beige|navy|khaki"
+COLOUR = re.compile(rf"\b(?:{_COLOURS})\b|[红橙黄绿青蓝紫粉棕黑白灰银金](?=色|的)")
 
 _NO_TOPIC = re.compile(
     rf"\b(?:{AUXILIARY}|how|what|when|where|which|why|who|i|you|u|we|they|it|me|my|your|us|there|here|the|a|an"

@@ -28,6 +28,7 @@ class Turn(ByReference):
     sources: Sources
     deadline: float  # on the clock of time.monotonic
     ask: Callable[[str], Awaitable[Reply]]  # runs the same pipeline for one part of the question
+    stages: frozenset[str] = frozenset()  # the names of those that are on
     history: Sequence[Said] = ()  # oldest first
     is_part: bool = False  # this turn was started by `ask`
     on_delta: Callable[[str], Awaitable[None]] | None = None

@@ -19,20 +19,24 @@ pipeline_option = click.option(
 )
 
 
-async def prepared(run: Invocation, question: str, file: Path | None) -> tuple["Assistant", "Setup"]:
-    """The pipeline to run, with its model loaded and every entry embedded."""
+async def setup_of(run: Invocation, file: Path | None) -> tuple["Assistant", "Setup"]:
+    """The pipeline in `file`, or else the live one."""
     from im_service.assistant.files import read_pipeline
     from im_service.assistant.publishing import Change
 
+    assistant = (await run.services()).assistant
+    if file is None:
+        return assistant, await assistant.live(run.tenant)
+    change = Change(text=read_pipeline(file), origin="command", file_name=str(file))
+    return assistant, await assistant.publisher.propose(run.tenant, change)
+
+
+async def prepared(run: Invocation, question: str, file: Path | None) -> tuple["Assistant", "Setup"]:
+    """The pipeline to run, with its model loaded and every entry embedded."""
     if not question.strip():
         raise click.UsageError("The question is empty.")
     services = await run.services()
-    assistant = services.assistant
-    if file:
-        change = Change(text=read_pipeline(file), origin="command", file_name=str(file))
-        setup = await assistant.publisher.propose(run.tenant, change)
-    else:
-        setup = await assistant.live(run.tenant)
+    assistant, setup = await setup_of(run, file)
     reranker = assistant.load_reranker(setup)
     embedder = None
     with suppress(ModelUnavailableError):  # already logged; keywords still work

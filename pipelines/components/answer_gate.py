@@ -23,7 +23,7 @@ _NOT_WORDS = re.compile(r"[\s?!,。、]+|\.(?!\d)")
 
 @stage
 class AnswerGate(Stage):
-    """Answers only when the evidence makes it likely that the first hit, or a product, is what was asked for."""
+    """Answers only when the evidence makes it likely that the first hit or a product is what was asked."""
 
     name = "answer_gate"
     outputs: ClassVar = {"verdict": Verdict}

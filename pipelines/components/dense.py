@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from pipelines.components.keyword import Keyword
 from pipelines.components.stage import NotNeeded, Record, Share, Stage, TopK, stage
 from pipelines.hits import Hits
 from pipelines.index.probe import Probe
@@ -19,7 +20,10 @@ _ROWS_A_MILLISECOND = 5_000
 
 @stage
 class Dense(Stage):
-    """Finds the entries whose vectors are nearest: in Qdrant if there is one, or else in memory."""
+    """Finds the entries whose vectors are nearest: in Qdrant if there is one, or else in memory.
+
+    With no vectors to search and no `keyword` stage beside it, it searches by keyword itself.
+    """
 
     name = "dense"
     outputs: ClassVar = {"hits": Hits}
@@ -53,6 +57,14 @@ class Dense(Stage):
         hits = Hits.best((hit for hit in found if hit.evidence["cosine"] >= self.min_cosine), self.top_k)
         record["hits"] = hits.for_trace()
         return {"hits": hits}
+
+    async def run_async(self, turn: Turn, **inputs: Any) -> dict[str, Any]:
+        found = await Stage.run_async(self, turn, **inputs)
+        if found or "keyword" in turn.stages:
+            return found
+        record = next(line for line in reversed(turn.trace) if line["stage"] == self.name)
+        record["store"] = "keywords"
+        return await Keyword(top_k=self.top_k).work(turn, record, **inputs)
 
     async def _nearest(self, turn: Turn, record: Record, direction: Vectors) -> list[str]:
         if turn.sources.vector_store and "fallback" not in record:

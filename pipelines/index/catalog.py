@@ -34,7 +34,7 @@ class _Wanted:
 
 
 class Catalog:
-    """Immutable. It holds products that are off sale too, so that asking for one does not find its sibling."""
+    """Immutable. It holds products that are off sale too, so that asking for one finds no sibling."""
 
     def __init__(self, products: Iterable[Product] = ()) -> None:
         self._products = list(products)

@@ -7,14 +7,16 @@ from pydantic import BaseModel
 CARD_FILE = "replydesk.json"
 HEAD_FILE = "head.npz"
 
+Role = Literal["embedder", "reranker"]
 Pooling = Literal["cls", "mean", "max"]
 
 
 class ModelCard(BaseModel):
     name: str  # with a digest of the weights, so that a retrained model is another model
-    role: Literal["embedder", "reranker"]
+    role: Role
     window: int
-    pooling: Pooling = "cls"
+    pooling: Role = Literal["embedder", "reranker"]
+Pooling = "cls"
     lower_case: bool = False
     query_prefix: str = ""
     passage_prefix: str = ""

@@ -8,14 +8,15 @@ from filelock import FileLock
 from huggingface_hub import constants
 
 from pipelines.errors import ModelUnavailableError
-from pipelines.models.card import CARD_FILE
+from pipelines.models.card import CARD_FILE, Role
 
 
-def int8_folder(model: str) -> Path:
+def int8_folder(model: str, role: Role) -> Path:
     """Converts on first use, and keeps the result beside the Hugging Face cache."""
     path = Path(model).expanduser()
-    if (path / CARD_FILE).is_file():
-        return path
+    for ready in (path, path / role):
+        if (ready / CARD_FILE).is_file():
+            return ready
     if path.is_dir():
         stamps = sorted((file.name, file.stat().st_mtime_ns) for file in path.iterdir())
         key = hashlib.sha256(repr((path.resolve(), stamps)).encode()).hexdigest()[:16]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pipelines.errors import ModelUnavailableError
-from pipelines.models.card import HEAD_FILE
+from pipelines.models.card import HEAD_FILE, Role
 from pipelines.models.defaults import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from pipelines.models.embedder import Vectors
 from pipelines.models.encoder import Encoder
@@ -19,9 +19,9 @@ from pipelines.models.folders import int8_folder
 _loading = threading.Lock()
 
 
-def _open(model: str, role: str) -> tuple[Encoder, Path]:
+def _open(model: str, role: Role) -> tuple[Encoder, Path]:
     try:
-        folder = int8_folder(model)
+        folder = int8_folder(model, role)
         encoder = Encoder(folder)
     except ModelUnavailableError:
         raise
