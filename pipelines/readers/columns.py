@@ -90,6 +90,7 @@ class FaqColumns:
     status: list[int]
     link: list[int]
     unused: list[int]
+    is_article: bool  # a title and a text, which may be a long one
 
 
 @lru_cache(maxsize=1024)
@@ -118,4 +119,5 @@ def faq_columns(names: tuple[str, ...]) -> FaqColumns | None:
         status=found["status"],
         link=found["link"],
         unused=unused,
+        is_article=not found["question"],
     )

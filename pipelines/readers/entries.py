@@ -14,14 +14,14 @@ _MAX_ROW_NAME = 60
 _BARE_NUMBER = re.compile(r"[\d.]{1,4}").fullmatch
 
 
-def to_drafts(blocks: Iterable[Block], title: str, chunking: Chunking) -> Iterator[Draft | Note]:
-    """`title` names the passages that stand under no heading."""
-    return _gather_similar_questions(_Outline(title, chunking).drafts(mark_questions(blocks)))
+def to_drafts(blocks: Iterable[Block], name: str, chunking: Chunking) -> Iterator[Draft | Note]:
+    """`name` is the title of the passages that stand under no heading."""
+    return _gather_similar_questions(_Outline(name, chunking).drafts(mark_questions(blocks)))
 
 
 class _Outline:
-    def __init__(self, title: str, chunking: Chunking) -> None:
-        self._title = title
+    def __init__(self, name: str, chunking: Chunking) -> None:
+        self._name = name
         self._chunking = chunking
         self._path: list[Heading] = []
         self._unshown: list[Heading] = []  # the headings of `_path` that have no entry under them yet
@@ -40,7 +40,7 @@ class _Outline:
                     paragraphs = []
                 yield from self._record(block) if isinstance(block, Record) else self._enter(block)
         yield from self._section(paragraphs)
-        yield from self._enter(Heading(-1, ""))
+        yield from self._enter(Heading(0, ""))
 
     def _enter(self, heading: Heading) -> Iterator[Draft]:
         """A heading with no text only ends the open ones."""
@@ -79,6 +79,11 @@ class _Outline:
             if isinstance(draft, Draft) and draft.text and not draft.title:
                 yield Note(f"{record.location or 'A record'} has no question, and is kept as a passage.")
                 yield from self._section([Paragraph(draft.text, record.location)])
+            elif isinstance(draft, Draft) and columns.is_article and len(draft.text) > self._chunking.size:
+                self._unshown = []
+                paragraphs = (Paragraph(part) for part in draft.text.split("\n\n") if part.strip())
+                for piece in chunks(paragraphs, self._chunking):
+                    yield draft._replace(kind="passage", text=piece.text)
             else:
                 self._unshown = []
                 yield draft
@@ -98,7 +103,7 @@ class _Outline:
             yield self._passage(piece, record.location, row_name)
 
     def _passage(self, text: str, location: str, row_name: str = "") -> Draft:
-        path = [heading.text for heading in self._path] or [self._title]
+        path = [heading.text for heading in self._path] or [self._name]
         if row_name and row_name != path[-1]:
             path.append(row_name.replace("\n", " "))
         self._unshown = []

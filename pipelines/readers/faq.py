@@ -75,6 +75,8 @@ def _json_list(cell: str) -> list[str]:
 
 def _questions(cell: str) -> list[str]:
     """Some shops list every wording in the question's own cell, one a line."""
+    if listed := _json_list(cell):
+        return list(map(one_line, listed))
     lines = [line.strip() for line in cell.split("\n") if line.strip()]
     if len(lines) > 1 and all(line.endswith(("?", "？", "吗", "嗎")) for line in lines):
         return lines

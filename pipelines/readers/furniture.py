@@ -49,6 +49,13 @@ def _seems_furniture(element: HtmlElement, panels: set[str]) -> bool:
         return not _within_content(element) and (
             element.find(".//a") is not None or not element.xpath(".//h1")
         )
+    if element.tag == "a" and element.get("href", "").startswith("#"):
+        return (
+            element.text_content()
+            .strip()
+            .lower()
+            .startswith(("skip to", "back to top", "跳转到", "返回顶部"))
+        )
     if element.tag == "button":
         return not element.text_content().strip().endswith(("?", "？")) and not _opens_panel(element)
     if element.tag in ("ul", "div") and _is_link_bar(element):

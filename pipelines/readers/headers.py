@@ -13,7 +13,7 @@ _VALUE = re.compile(
     r"|\d{2,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T][\d:]+)?|\d\d?:\d\d(?::\d\d)?"
 ).fullmatch
 _ADDRESS = re.compile(r"https?://|\S+@\S+\.\w").match
-_QUESTION_ENDS = ("?", "？", "吗", "嗎", "呢")
+QUESTION_ENDS = ("?", "？", "吗", "嗎", "呢")
 
 
 class Spanned(str):
@@ -64,7 +64,7 @@ def names_columns(row: Row, below: Sequence[Row]) -> bool:
 
 def are_questions(rows: Sequence[Row]) -> bool:
     """Whether these are questions with their answers, and no header."""
-    asked = [len(texts := row.texts()) == 2 and texts[0].endswith(_QUESTION_ENDS) for row in rows]
+    asked = [len(texts := row.texts()) == 2 and texts[0].endswith(QUESTION_ENDS) for row in rows]
     return asked[0] and sum(asked) >= 0.6 * len(rows)
 
 

@@ -31,7 +31,13 @@ def read_html(data: bytes) -> Iterator[Block]:
     etree.strip_elements(page, "head", with_tail=False)
     remove_furniture(page)
     blocks = _Flow.of(page)
-    if blocks and title and not any(isinstance(block, Heading) and block.text == title for block in blocks):
+    if (
+        blocks
+        and title
+        and not any(
+            isinstance(block, Heading) and block.text and title.startswith(block.text) for block in blocks
+        )
+    ):
         yield Heading(0, title)
     yield from blocks
 
@@ -173,7 +179,8 @@ class _Flow:
         for child in element:
             if child.tag == "li":
                 self._end_paragraph()
-                self._marker = "  " * (self._lists - 1) + (f"{number}. " if element.tag == "ol" else "- ")
+                usual = "  " * (self._lists - 1) + (f"{number}. " if element.tag == "ol" else "- ")
+                self._marker = child.get("data-marker", usual)  # a Word list brings its own
                 number += 1
             self._depth += 1
             self._element(child)
@@ -222,6 +229,8 @@ def _heading_level(element: HtmlElement, *, in_list: bool) -> int:
     if tag in _HEADINGS:
         # An unclosed heading holds the rest of the page.
         return _HEADINGS[tag] if len(element) == 0 or len(element.text_content()) < 300 else 0
+    if element.get("role") == "heading" and len(element.text_content()) < 300:
+        return int(level) if (level := element.get("aria-level", "")) in set("123456789") else 9
     if tag == "summary" or (tag in ("dt", "button") and element.text_content().strip().endswith(("?", "？"))):
         return _SUMMARY_LEVEL
     if tag != "p" or in_list or len(element) > 1:

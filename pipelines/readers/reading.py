@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from pipelines.readers import limits
 from pipelines.readers.blocks import Note, UnreadableError
 from pipelines.readers.chunks import Chunking
-from pipelines.readers.draft import Draft
+from pipelines.readers.draft import PATH_SEPARATOR, Draft
 from pipelines.readers.entries import to_drafts
 from pipelines.readers.formats import read_blocks
 
@@ -16,6 +16,8 @@ def read_drafts(name: str, data: bytes, chunking: Chunking, title: str = "") -> 
     first_note = ""
     for item in to_drafts(read_blocks(name, data), title or PurePosixPath(name).stem, chunking):
         if isinstance(item, Draft):
+            if title and item.kind == "passage" and not item.title.startswith(title):
+                item = item._replace(title=title + PATH_SEPARATOR + item.title)
             count += 1
             characters += len(item.title) + len(item.text)
             if count > limits.MAX_ENTRIES or characters > limits.MAX_CHARACTERS:

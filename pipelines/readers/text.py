@@ -15,8 +15,17 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
 _IS_CJK = re.compile(f"[{CJK}]").match
-_ENDS_A_LINE = re.compile(r"[.!?:;。！？：；…][\"'”’)）]*$").search
-_STARTS_A_LINE = re.compile(rf"{LIST_MARKER}|[^\s:：，。,]{{1,12}}(?:：|: )").match
+_ENDS_A_SENTENCE = re.compile(r"[.!?:;。！？：；…][\"'”’)）]*$").search
+_STARTS_A_LINE = re.compile(rf"{LIST_MARKER}|[^\s:：，。,]{{1,12}}(?:：|: )|[A-Z]\w*(?: \w+){{1,2}}: ").match
+# PDFs, and text copied from them, hold ligatures, and radicals in place of the characters that they resemble.
+_LOOK_ALIKE = re.compile("[\u2e80-\u2fd5\ufb00-\ufb06\u2010\u2011\U0001d400-\U0001d7ff]")
+_TYPED_AS = dict(
+    zip(
+        "⺁⺇⺎⺒⺜⺝⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻬⻮⻰⻱⼾\u2010\u2011",
+        "厂几兀巳日月民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾齐齿龙龜户--",
+        strict=True,
+    )
+)
 
 
 def decode(data: bytes) -> str:
@@ -33,7 +42,13 @@ def clean(text: str) -> str:
     """Drop what cannot be seen. Full-width forms and Traditional characters stay as written."""
     if not text.isprintable():
         text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
-    return unicodedata.normalize("NFC", text).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _LOOK_ALIKE.sub(_as_typed, text))
+    return text.strip()
+
+
+def _as_typed(match: re.Match[str]) -> str:
+    return _TYPED_AS.get(match[0]) or unicodedata.normalize("NFKC", match[0])
 
 
 def one_line(text: str) -> str:
@@ -60,11 +75,15 @@ def unwrap(text: str) -> str:
     groups = [[lines[0]]]
     for before, width, line in zip(lines, widths, lines[1:], strict=False):
         runs_on = width >= full or (width >= 30 and line[:1].islower())
-        if runs_on and not _ENDS_A_LINE(before) and not starts_a_line(line) and "\t" not in line:
+        if runs_on and not ends_a_sentence(before) and not starts_a_line(line) and "\t" not in line:
             groups[-1].append(line)
         else:
             groups.append([line])
     return "\n".join(map(join_wrapped, groups))
+
+
+def ends_a_sentence(line: str) -> bool:
+    return _ENDS_A_SENTENCE(line[-8:]) is not None
 
 
 def starts_a_line(line: str) -> bool:
