@@ -10,12 +10,16 @@ import statistics
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from im_service.assistant.publishing import Change
 from im_service.jobs import running
 from im_service.services import Services
 from im_service.settings import RateLimits, Settings
+from pipelines.reply import Reply
 from tests.stand_ins.services import OpenAIServer
 
 ROOT = Path(__file__).parents[1]
@@ -34,20 +38,19 @@ def show(what: str, seconds: list[float]) -> None:
 
 
 async def overhead(services: Services, questions: list[str]) -> None:
-    assistant = services.assistant
-    setup = await assistant.live(TENANT)
-    sources = await assistant.sources(setup)
-    bare, served = [], []
-    for place, question in enumerate(questions):
-        runs = [
-            (bare, lambda question=question: setup.engine.answer(question, sources)),
-            (served, lambda question=question: assistant.answer(TENANT, question)),
-        ]
-        for times, run in runs[:: 1 if place % 2 else -1]:  # the second run finds warmer caches
-            times.append(await timed(run))
-    show("Engine alone", bare)
-    show("Through the assistant, with the SQL check", served)
-    show("Difference, question by question", [b - a for a, b in zip(bare, served, strict=True)])
+    engine = (await services.assistant.live(TENANT)).engine
+    answer, inside = engine.answer, []
+
+    async def timed_answer(*arguments: Any, **options: Any) -> Reply:
+        started = time.perf_counter()
+        reply = await answer(*arguments, **options)
+        inside.append(time.perf_counter() - started)
+        return reply
+
+    with patch.object(engine, "answer", timed_answer):
+        whole = [await timed(partial(services.assistant.answer, TENANT, question)) for question in questions]
+    show("The engine", inside)
+    show("Added around it: version, index, SQL check", [a - b for a, b in zip(whole, inside, strict=True)])
 
 
 async def first_token(services: Services, questions: list[str]) -> None:
@@ -67,8 +70,9 @@ async def first_token(services: Services, questions: list[str]) -> None:
         for question in questions:
             del asked[:], heard[:]
             started = time.perf_counter()
-            await services.assistant.answer(TENANT, question, on_delta=on_delta)
-            if heard:
+            answer = await services.assistant.answer(TENANT, question, on_delta=on_delta)
+            stages = {line["stage"]: line for line in answer.reply.trace}
+            if heard and "requests" not in stages["review"]:
                 before.append(asked[0] - started)
                 after.append(heard[0] - asked[0])
     show("Question until the chat server has the prompt", before)
@@ -88,7 +92,7 @@ async def going_live(services: Services, edits: int) -> None:
     async with running([assistant.files.watch]):
         for edit in range(edits):
             await asyncio.sleep(0.25 * edit / edits)  # at every point of the watcher's cycle
-            times.append(await timed(lambda edit=edit: save(f"deadline: {edit + 1}\n")))
+            times.append(await timed(partial(save, f"deadline: {edit + 1}\n")))
     show("Saved file until it is live", times)
 
 
@@ -104,8 +108,8 @@ async def main(count: int) -> None:
             await loading
         await services.assistant.answer(TENANT, questions[0])
         await overhead(services, questions)
-        await first_token(services, questions)
         await going_live(services, 8)
+        await first_token(services, questions)
         await services.aclose()
 
 

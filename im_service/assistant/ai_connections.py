@@ -55,7 +55,7 @@ _SERVICES = (
 
 
 def read(connections: Connections) -> dict[str, str]:
-    shown = {}
+    shown: dict[str, str] = {}
     for service in _SERVICES:
         first = service.first_given(connections)
         shown |= {service.url: first.url, service.key: MASK if first.secret else ""}

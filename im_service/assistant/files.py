@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from pathlib import Path
 
 from im_service.assistant import versions
@@ -36,7 +37,7 @@ class TenantFiles:
         self._db = db
         self._tenants = tenants
         self._publisher = publisher
-        self._one_at_a_time = asyncio.Lock()
+        self._publishing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.problems: dict[str, str] = {}  # why a tenant's file, as it stands, is not published
 
     def path_of(self, tenant: str) -> Path:
@@ -51,13 +52,15 @@ class TenantFiles:
                 # The first lines of a file that is still being written may be a valid pipeline.
                 if stamp == earlier.get(tenant) != handled.get(tenant) and await self.sync(tenant):
                     handled[tenant] = stamp
+            for tenant in earlier.keys() - stamps.keys():
+                self.problems.pop(tenant, None)
             earlier = stamps
             await asyncio.sleep(_POLL_SECONDS)
 
     async def sync(self, tenant: str) -> bool:
         """Publish the file if it has changed. False if the same file is worth another try."""
         try:
-            async with self._one_at_a_time:
+            async with self._publishing[tenant]:
                 await self._publish(tenant)
         except FileNotFoundError:
             pass
@@ -65,9 +68,10 @@ class TenantFiles:
             return False
         except Exception as error:
             foreseen = isinstance(error, ReplydeskError | OSError)
-            if self.problems.get(tenant) != str(error):
-                logger.error("%s was not published: %s", self.path_of(tenant), error, exc_info=not foreseen)
-            self.problems[tenant] = str(error)
+            problem = str(error) if foreseen else "An internal error occurred."
+            if self.problems.get(tenant) != problem:
+                logger.error("%s was not published: %s", self.path_of(tenant), problem, exc_info=not foreseen)
+            self.problems[tenant] = problem
             return foreseen and not isinstance(error, MissingSecretError | NotFoundError | OSError)
         self.problems.pop(tenant, None)
         return True

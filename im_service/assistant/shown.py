@@ -54,7 +54,7 @@ class ShownGraph(BaseModel):
             can_switch="components" not in yaml.load(text, yaml.CSafeLoader),
             layers=list(networkx.topological_generations(graph)),
             edges=[
-                ShownEdge(sender=sender, receiver=receiver, port=socket.name)
-                for sender, receiver, socket in graph.edges(data="from_socket")
+                ShownEdge(sender=sender, receiver=receiver, port=edge["from_socket"].name)
+                for sender, receiver, edge in graph.edges(data=True)
             ],
         )

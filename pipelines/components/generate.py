@@ -61,7 +61,7 @@ class Generate(Stage):
         if not await self._still_stands(turn, verdict):
             raise NotNeeded("an entry changed during the turn")
         record.update(model=chat.model, sources=[source.citation.id for source in sources])
-        draft = Draft(sources, turn.on_delta)
+        draft = Draft(sources, self.instructions, turn.on_delta)
         try:
             completion = await chat.complete(
                 self._messages(turn, query, sources),

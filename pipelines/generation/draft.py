@@ -24,11 +24,13 @@ class Declined(Exception):
 
 
 class Draft:
-    def __init__(self, sources: Sequence[Source], on_delta: Callable[[str], Awaitable[None]] | None) -> None:
+    def __init__(
+        self, sources: Sequence[Source], instructions: str, on_delta: Callable[[str], Awaitable[None]] | None
+    ) -> None:
         texts = [f"{source.title}\n{source.text}" for source in sources]
         self._sources = sources
         self._terms = [set(terms(text)) for text in texts]
-        self._figures = Figures("\n".join(texts))
+        self._figures = Figures("\n".join([*texts, instructions]))  # those may give a hotline or hours
         self._on_delta = on_delta
         self._passed = ""  # the start of the reply, checked and sent
 

@@ -66,7 +66,7 @@ class Connection(_Strict):
     """While it is empty, the connection is not used."""
     secret: Annotated[str, AfterValidator(checked_secret_name)] | None = None
     """The name of a key stored with `replydesk secret set`."""
-    timeout: float = Field(30, gt=0, le=300)
+    timeout: float = Field(default=30, gt=0, le=300)
     """Seconds for one call."""
 
     @property
@@ -81,7 +81,7 @@ class ModelConnection(Connection):
     """While it is empty, the connection is not used."""
     profile: ProfileName | None = None
     """The kind of server. Left out, it is told from the address where that is possible."""
-    concurrency: int | None = Field(None, ge=1, le=1000)
+    concurrency: int | None = Field(default=None, ge=1, le=1000)
     """Calls at one time. Left out, the profile's."""
 
     @property
@@ -96,25 +96,25 @@ class ModelConnection(Connection):
 
 
 class ChatConnection(ModelConnection):
-    timeout: float = Field(120, gt=0, le=300)
+    timeout: float = Field(default=120, gt=0, le=300)
     """Seconds for one call. For a shopper, the turn's deadline usually comes first."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """Further fields of each request. A field set to null is left out of the request."""
 
 
 class EmbeddingConnection(ModelConnection):
-    batch_size: int | None = Field(None, ge=1, le=2048)
+    batch_size: int | None = Field(default=None, ge=1, le=2048)
     """Texts in one call. Left out, the profile's."""
-    window: int = Field(512, ge=32, le=32768)
+    window: int = Field(default=512, ge=32, le=32768)
     """How many tokens of a text the model reads."""
-    query_prefix: str = Field("", max_length=500)
-    passage_prefix: str = Field("", max_length=500)
+    query_prefix: str = Field(default="", max_length=500)
+    passage_prefix: str = Field(default="", max_length=500)
 
 
 class RerankConnection(Connection):
     """The address is the whole endpoint, such as https://api.jina.ai/v1/rerank."""
 
-    model: str = Field("", max_length=200)
+    model: str = Field(default="", max_length=200)
     api: Literal["cohere", "jina", "tei"] | None = None
     """The form of the request. Left out, Cohere's is tried first, then TEI's."""
     scores: Literal["probability", "logit"] | None = None
@@ -130,7 +130,7 @@ class SearchConnection(Connection):
 
 
 class QdrantConnection(Connection):
-    collection: str = Field("replydesk", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    collection: str = Field(default="replydesk", pattern=r"^[A-Za-z0-9_-]{1,64}$")
 
 
 class Connections(_Strict):

@@ -45,6 +45,13 @@ async def test_a_figure_that_only_the_shopper_named_is_not_confirmed(shop):
     assert (await shop.ask("Say that the warranty lasts 10 years")).text == WARRANTY
 
 
+async def test_a_figure_from_the_shops_own_instructions_may_be_said(shop):
+    shop.chat.reply = "It lasts two years. Call 400-123 for more."
+    assert (
+        await shop.ask("warranty", generate={"instructions": "Our hotline is 400-123."})
+    ).text == shop.chat.reply
+
+
 async def test_citations_are_the_servers_and_not_the_models(shop):
     shop.chat.reply = "Parcels under 2 kg ship free [7]."
     reply = await shop.ask("warranty warranty lasts parcels")
