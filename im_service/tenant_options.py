@@ -15,15 +15,25 @@ _Span = Annotated[str, Field(pattern=r"^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3])
 class TenantOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    time_zone: str = Field("", description="An IANA name. Empty means the server's zone.")
-    guests: bool = Field(False, description="Whether shoppers may chat without the shop's token.")
+    time_zone: str = Field(default="", description="An IANA name. Empty means the server's zone.")
+    guests: bool = Field(default=False, description="Whether shoppers may chat without the shop's token.")
     opening_hours: dict[Weekday, list[_Span]] = Field(
         default_factory=dict, description='Such as {"mon": ["09:00-18:00"]}. Empty means always open.'
     )
-    away_message: str = Field("", max_length=1000, description="Replaces the notice that nobody is on.")
-    idle_minutes: float = Field(30, gt=0, le=100_000, description="A silent session closes after this.")
+    away_message: str = Field(
+        default="", max_length=1000, description="Replaces the notice that nobody is on."
+    )
+    idle_minutes: float = Field(
+        default=30, gt=0, le=100_000, description="A silent session closes after this."
+    )
     agent_timeout_seconds: float = Field(
-        180, gt=0, le=86_400, description="An agent who is gone for this long loses their sessions."
+        default=180, gt=0, le=86_400, description="An agent who is gone for this long loses their sessions."
+    )
+    fragment_seconds: float = Field(
+        default=2,
+        ge=0,
+        le=10,
+        description="How long the AI waits for the rest of a question that it cannot answer.",
     )
 
     @field_validator("time_zone")

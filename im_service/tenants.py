@@ -24,11 +24,16 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _CACHE_SECONDS = 1.0  # how late a change made by another process may be seen
 
 
+def path_prefix(name: str) -> str:
+    return "" if name == DEFAULT_TENANT else f"/t/{name}"
+
+
 @dataclass(frozen=True)
 class Tenant:
     name: str
     jwt_secret: str = field(repr=False)
     options: TenantOptions
+    created_at: int
 
     @cached_property
     def zone(self) -> ZoneInfo:
@@ -78,7 +83,8 @@ class Tenants:
         if not _NAME.fullmatch(name) or (row := connection.execute(query).first()) is None:
             raise NotFoundError(f"There is no tenant {name!r}; `replydesk tenant add` makes one.")
         given = self._default_secret if name == DEFAULT_TENANT else None
-        return Tenant(name, given.get_secret_value() if given else row.jwt_secret, _validated(row.options))
+        secret = given.get_secret_value() if given else row.jwt_secret
+        return Tenant(name, secret, _validated(row.options), row.created_at)
 
 
 def _validated(options: Mapping[str, Any]) -> TenantOptions:

@@ -36,11 +36,14 @@ class _Claims(BaseModel):
     tenant: str | None = None
     source: Source = "shop"
     version: int = 0
+    instance: int = 0  # another data folder may share the secret, but its guests and accounts are others
 
 
 def issue(tenant: Tenant, user_id: int, role: Role, *, hours: float = WEEK_HOURS, **claims: Any) -> str:
     now = int(time.time())
     standard = {"user_id": user_id, "role": role, "iat": now, "exp": now + round(hours * 3600)}
+    if "source" in claims:
+        claims["instance"] = tenant.created_at
     return jwt.encode({**standard, "tenant": tenant.name, **claims}, tenant.jwt_secret, "HS256")
 
 
@@ -52,8 +55,8 @@ async def verify(db: Database, tenant: Tenant, token: str) -> Identity:
         claims = _Claims.model_validate(signed)
     except (jwt.InvalidTokenError, ValidationError) as error:
         raise refusal from error
-    has_own_kind_of_id = claims.user_id > 0 if claims.source == "shop" else claims.user_id < 0
-    if claims.tenant not in (None, tenant.name) or not has_own_kind_of_id:
+    is_from_here = claims.user_id > 0 if claims.source == "shop" else claims.instance == tenant.created_at
+    if claims.tenant not in (None, tenant.name) or not is_from_here:
         raise refusal
     if claims.source == "guest" and not tenant.options.guests:
         raise refusal
@@ -67,8 +70,9 @@ async def verify(db: Database, tenant: Tenant, token: str) -> Identity:
 
 def _account_role(connection: Connection, tenant: str, claims: _Claims) -> str | None:
     account = identities.c
-    return connection.scalar(
+    role: str | None = connection.scalar(
         select(account.role).where(
             account.tenant == tenant, account.id == -claims.user_id, account.token_version == claims.version
         )
     )
+    return role

@@ -29,9 +29,14 @@ async def tenant_of(connection: HTTPConnection) -> Tenant:
     return await (await services_of(connection)).tenants.get(connection.scope["tenant"])
 
 
+def language_tagged(tag: str) -> Language:
+    return "en" if tag.lower().startswith("en") else "zh"
+
+
 async def language_asked(connection: HTTPConnection) -> Language:
-    asked = connection.query_params.get("lang") or connection.headers.get("accept-language", "")
-    return "en" if asked.lower().startswith("en") else "zh"
+    return language_tagged(
+        connection.query_params.get("lang") or connection.headers.get("accept-language", "")
+    )
 
 
 async def base_url_of(connection: HTTPConnection) -> str:
@@ -70,6 +75,7 @@ class Guard(HTTPBearer):
             identity = await verify(services.db, tenant, bearer.credentials)
         except UnauthenticatedError as error:
             raise UnauthenticatedError(_REFUSALS["invalid"][language]) from error
+        await services.desk.note_activity(identity)
         return identity
 
 

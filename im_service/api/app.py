@@ -6,14 +6,49 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from im_service.api import config, connections, health, knowledge, knowledge_files, pipeline, products
+from im_service.api import (
+    accounts,
+    config,
+    connections,
+    customer,
+    files,
+    health,
+    knowledge,
+    knowledge_files,
+    options,
+    pages,
+    pipeline,
+    privacy,
+    products,
+    replies,
+    reports,
+    sessions,
+    socket,
+    staff,
+)
 from im_service.api.envelope import failure
 from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
-from im_service.jobs import Job, running
+from im_service.jobs import Job, every, running
 from im_service.services import Services
 
 ROUTERS: list[APIRouter] = [
     health.router,
+    socket.router,
+    customer.lyshop,
+    customer.router,
+    sessions.lyshop,
+    sessions.router,
+    files.lyshop,
+    files.router,
+    staff.lyshop,
+    staff.router,
+    replies.lyshop,
+    replies.router,
+    reports.lyshop,
+    accounts.router,
+    options.router,
+    privacy.router,
+    pages.router,
     config.router,
     connections.router,
     pipeline.router,
@@ -26,8 +61,15 @@ ROUTERS: list[APIRouter] = [
 
 
 def background_jobs(services: Services) -> list[Job]:
-    jobs: list[Job] = []
-    return jobs
+    return [
+        services.hub.run,
+        every(5, services.desk.sweep),
+        every(5, services.web.vouch_for_staff),
+        every(1, services.web.save_all_deliveries),
+        services.assistant.run,
+        services.knowledge.run,
+        services.catalog.run,
+    ]
 
 
 def create_app(services: Services) -> FastAPI:

@@ -23,6 +23,7 @@ from im_service.storage.writer import BatchingWriter
 P = ParamSpec("P")
 T = TypeVar("T")
 
+SQLITE_FILE = "replydesk.db"
 _THREADS = 6
 _to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
 
@@ -44,7 +45,7 @@ class Database:
     def open(cls, url: str | None, data_dir: Path) -> "Database":
         """Connect, by default to SQLite in the data folder, and bring the schema up to date."""
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        parsed = _parse(url) if url else URL.create("sqlite", database=str(data_dir / "replydesk.db"))
+        parsed = _parse(url) if url else URL.create("sqlite", database=str(data_dir / SQLITE_FILE))
         try:
             database = cls(parsed)
             if not database.read_blocking(is_current):
@@ -74,6 +75,16 @@ class Database:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kw: P.kwargs
     ) -> T:
         return self._submit(lambda connection: work(connection, *args, **kw)).result()
+
+    async def purge_log(self) -> None:
+        """Empty SQLite's write-ahead log, where deleted rows would else linger."""
+
+        def checkpoint() -> None:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        if self.engine.dialect.name == "sqlite":
+            await asyncio.to_thread(checkpoint)
 
     def close(self) -> None:
         """Finish the transactions already handed in, then disconnect."""

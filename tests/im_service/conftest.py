@@ -63,3 +63,10 @@ async def live(services):
     """The real server, with its background jobs, on the test's own event loop."""
     async with serving(services) as live:
         yield live
+
+
+@pytest.fixture
+def scripted(services, monkeypatch):
+    from tests.im_service.scenes import ScriptedAssistant
+
+    return ScriptedAssistant(services, monkeypatch)

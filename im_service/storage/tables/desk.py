@@ -41,6 +41,7 @@ sessions = tenant_table(
     _number("first_replied_at"),
     _number("queued_at"),  # 0 until the session first goes to people
     _flag("owed_reply"),  # handed over, and no person has written since
+    _flag("told_away"),  # that nobody is on, since it last joined the queue
     _flag("ai_answered"),  # the AI's latest turn, small talk aside, was an answer
     _number("rating"),
     _text("rating_comment"),
@@ -73,7 +74,7 @@ staff = tenant_table(
     _number("max_load"),
     _flag("is_online"),
     _flag("chose_offline"),
-    _flag("by_socket"),  # online for as long as a socket is open, rather than by REST activity
+    Column("nodes", JSON, nullable=False),  # server process -> when it last saw a socket of theirs
     _flag("removed"),  # kept, so that connecting does not undo a manager's decision
     _number("seen_at"),
     UniqueConstraint("tenant", "admin_id"),
@@ -86,6 +87,11 @@ transfers = tenant_table(
     _number("to_staff_id"),
     _text("remark"),
     Index(None, "session_id"),
+)
+
+# Apart from the messages, so that no route or channel can show one to a customer by mistake.
+notes = tenant_table(
+    "notes", _number("session_id"), _number("staff_id"), _text("content"), Index(None, "session_id")
 )
 
 auto_replies = tenant_table(

@@ -19,22 +19,23 @@ events = tenant_table(
     Column("meta", JSON, nullable=False),
     Index(None, "tenant", "event", "source", "success", "id"),
     Index(None, "tenant", "staff_id", "event", "source", "success", "id"),
-    Index(None, "trace_id"),
-    Index(None, "session_id"),
+    Index(None, "tenant", "trace_id"),
+    Index(None, "tenant", "session_id"),
     Index(None, "tenant", "user_id"),
 )
 
 # Totals by quarter of an hour, the step in which every time zone's days begin. They are written
-# with the events, so reports never read the log itself. Staff id 0 holds the whole tenant's.
+# with the events, so reports never read the log itself. Staff id 0 holds the whole tenant's, and
+# quarter -1 those of all time.
 tallies = Table(
     "tallies",
     metadata,
     Column("tenant", String, primary_key=True),
     Column("staff_id", BigInteger, primary_key=True),
+    Column("quarter", Integer, primary_key=True),
     Column("name", String, primary_key=True),
     Column("source", String, primary_key=True),
     Column("success", Integer, primary_key=True),
-    Column("quarter", Integer, primary_key=True),
     Column("times", BigInteger, nullable=False),
     Column("amount", BigInteger, nullable=False),
     sqlite_with_rowid=False,

@@ -58,7 +58,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_events"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_events_session_id", "events", ["session_id"])
+    op.create_index("ix_events_tenant_session_id", "events", ["tenant", "session_id"])
     op.create_index(
         "ix_events_tenant_event_source_success_id", "events", ["tenant", "event", "source", "success", "id"]
     )
@@ -68,7 +68,7 @@ def upgrade() -> None:
         ["tenant", "staff_id", "event", "source", "success", "id"],
     )
     op.create_index("ix_events_tenant_user_id", "events", ["tenant", "user_id"])
-    op.create_index("ix_events_trace_id", "events", ["trace_id"])
+    op.create_index("ix_events_tenant_trace_id", "events", ["tenant", "trace_id"])
     op.create_table(
         "feedback",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -137,6 +137,19 @@ def upgrade() -> None:
         postgresql_where=sa.text("dedupe_key IS NOT NULL"),
     )
     op.create_table(
+        "notes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("tenant", sa.String(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("session_id", sa.BigInteger(), nullable=False),
+        sa.Column("staff_id", sa.BigInteger(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_notes"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_notes_session_id", "notes", ["session_id"])
+    op.create_table(
         "outbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("tenant", sa.String(), nullable=False),
@@ -182,6 +195,7 @@ def upgrade() -> None:
         sa.Column("first_replied_at", sa.BigInteger(), nullable=False),
         sa.Column("queued_at", sa.BigInteger(), nullable=False),
         sa.Column("owed_reply", sa.Boolean(), nullable=False),
+        sa.Column("told_away", sa.Boolean(), nullable=False),
         sa.Column("ai_answered", sa.Boolean(), nullable=False),
         sa.Column("rating", sa.BigInteger(), nullable=False),
         sa.Column("rating_comment", sa.String(), nullable=False),
@@ -214,7 +228,7 @@ def upgrade() -> None:
         sa.Column("max_load", sa.BigInteger(), nullable=False),
         sa.Column("is_online", sa.Boolean(), nullable=False),
         sa.Column("chose_offline", sa.Boolean(), nullable=False),
-        sa.Column("by_socket", sa.Boolean(), nullable=False),
+        sa.Column("nodes", sa.JSON(), nullable=False),
         sa.Column("removed", sa.Boolean(), nullable=False),
         sa.Column("seen_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_staff"),
@@ -232,7 +246,7 @@ def upgrade() -> None:
         sa.Column("times", sa.BigInteger(), nullable=False),
         sa.Column("amount", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint(
-            "tenant", "staff_id", "name", "source", "success", "quarter", name="pk_tallies"
+            "tenant", "staff_id", "quarter", "name", "source", "success", name="pk_tallies"
         ),
         sqlite_with_rowid=False,
     )

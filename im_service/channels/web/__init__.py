@@ -1,0 +1,1 @@
+"""The web socket, for shoppers and staff."""

@@ -1,0 +1,29 @@
+"""What staff are told with a hand-off. It quotes the transcript, so it needs no model and invents nothing."""
+
+from sqlalchemy import Connection
+
+from im_service.desk import phrases
+from im_service.desk.inbox import latest_messages
+from im_service.desk.records import Sender, Session
+
+_QUESTIONS = 3
+_QUOTE_LENGTH = 80
+
+
+def summarise(connection: Connection, session: Session) -> str:
+    newest_first = latest_messages(connection, session.id, limit=20)
+    asked = [_quote(each.content) for each in newest_first if each.sender_type == Sender.CUSTOMER][
+        :_QUESTIONS
+    ]
+    lines = [phrases.ASKED[session.language] + " / ".join(reversed(asked))] if asked else []
+    if answer := next((each for each in newest_first if each.sender_type == Sender.AI), None):
+        if answer.extra.get("outcome") == "answer":
+            lines.append(phrases.AI_ANSWERED[session.language] + _quote(answer.content))
+        else:
+            lines.append(phrases.AI_HAD_NO_ANSWER[session.language])
+    return "\n".join(lines)
+
+
+def _quote(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _QUOTE_LENGTH else line[: _QUOTE_LENGTH - 1] + "…"

@@ -1,0 +1,1 @@
+"""Between the channels and the assistant: events in, durable tasks, responses out."""

@@ -1,0 +1,1 @@
+"""The event log, analytics and feedback."""
