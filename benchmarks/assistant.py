@@ -6,6 +6,7 @@ Run from the checkout: `uv run python -m benchmarks.assistant`. The chat model i
 import argparse
 import asyncio
 import json
+import logging
 import statistics
 import tempfile
 import time
@@ -53,8 +54,8 @@ async def overhead(services: Services, questions: list[str]) -> None:
     show("Added around it: version, index, SQL check", [a - b for a, b in zip(whole, inside, strict=True)])
 
 
-async def first_token(services: Services, questions: list[str]) -> None:
-    asked, heard, before, after = [], [], [], []
+async def first_token(services: Services, questions: list[str], preset: str) -> None:
+    asked, heard, before, after, generating = [], [], [], [], []
 
     def reply(body: object) -> list[str]:
         asked.append(time.perf_counter())
@@ -65,7 +66,9 @@ async def first_token(services: Services, questions: list[str]) -> None:
 
     with OpenAIServer(reply) as chat:
         connections = {"chat": {"url": chat.url, "model": "m"}}
-        text = json.dumps({"stages": {"generate": {"verbatim_above": 1}}, "connections": connections})
+        text = json.dumps(
+            {"extends": preset, "stages": {"generate": {"verbatim_above": 1}}, "connections": connections}
+        )
         await services.assistant.publisher.publish(TENANT, Change(text=text, origin="command"))
         for question in questions:
             del asked[:], heard[:]
@@ -75,8 +78,10 @@ async def first_token(services: Services, questions: list[str]) -> None:
             if heard and "requests" not in stages["review"]:
                 before.append(asked[0] - started)
                 after.append(heard[0] - asked[0])
+                generating.append(stages["generate"]["ms"] / 1000)
     show("Question until the chat server has the prompt", before)
     show("Server's first sentence until it is checked and passed on", after)
+    show("All of `generate`, with a model that takes no time", generating)
 
 
 async def going_live(services: Services, edits: int) -> None:
@@ -96,24 +101,30 @@ async def going_live(services: Services, edits: int) -> None:
     show("Saved file until it is live", times)
 
 
-async def main(count: int) -> None:
+async def main(count: int, preset: str) -> None:
     lines = (ROOT / "benchmarks/data/en-shop/queries.jsonl").read_text(encoding="utf-8").splitlines()
     questions = [json.loads(line)["text"] for line in lines[:count]]
     with tempfile.TemporaryDirectory() as folder:
         limits = RateLimits(model_calls_per_tenant=10**6)
         services = Services(Settings(data_dir=Path(folder), config_dir=Path(folder), limits=limits))
+        await services.assistant.publisher.publish(
+            TENANT, Change(text=f"extends: {preset}", origin="command")
+        )
         await services.knowledge.import_paths(TENANT, [ROOT / "config/demo/knowledge"])
         await services.knowledge.embed(TENANT)
         if loading := services.assistant.load_reranker(await services.assistant.live(TENANT)):
             await loading
         await services.assistant.answer(TENANT, questions[0])
         await overhead(services, questions)
+        await first_token(services, questions, preset)
         await going_live(services, 8)
-        await first_token(services, questions)
         await services.aclose()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, default=145)
-    asyncio.run(main(parser.parse_args().questions))
+    parser.add_argument("--preset", default="default")
+    arguments = parser.parse_args()
+    logging.getLogger("im_service.assistant.files").setLevel(logging.ERROR)
+    asyncio.run(main(arguments.questions, arguments.preset))

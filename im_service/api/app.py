@@ -25,6 +25,7 @@ from im_service.api import (
     sessions,
     socket,
     staff,
+    suggestions,
 )
 from im_service.api.envelope import failure
 from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
@@ -52,6 +53,7 @@ ROUTERS: list[APIRouter] = [
     config.router,
     connections.router,
     pipeline.router,
+    suggestions.router,
     knowledge_files.import_router,
     knowledge_files.router,
     knowledge.progress_router,
