@@ -11,6 +11,7 @@ import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 that some checkpoint
 import numpy as np
 from ctranslate2 import specs
 from ctranslate2.specs.common_spec import Activation, EmbeddingsMerge
+from ctranslate2.specs.model_spec import OPTIONAL
 from numpy.typing import NDArray
 from safetensors import safe_open
 
@@ -131,7 +132,11 @@ def _save_encoder(weights: Weights, config: dict[str, Any], first_position: int,
     model.config.unk_token = "0"
     model.config.layer_norm_epsilon = config["layer_norm_eps"]
     model.validate()
+    # The word table is kept out of this step, which would widen it to floats and quantise it again.
+    table = words.weight, words.weight_scale
+    words.weight = words.weight_scale = OPTIONAL
     model.optimize(quantization="int8")
+    words.weight, words.weight_scale = table
     model.save(str(target))
 
 
