@@ -1,13 +1,10 @@
-"""An int8 transformer on the CPU, with one queue in which shoppers' questions go first."""
+"""An int8 transformer on the CPU, on which shoppers' questions never wait behind an import."""
 
 import asyncio
-import itertools
 import os
-import queue
-import threading
+import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
@@ -17,22 +14,15 @@ from tokenizers import Encoding, Tokenizer, Truncation
 
 from pipelines.models.card import CARD_FILE, ModelCard
 
-# A batch cannot be interrupted, so this bounds how long a question waits behind an import.
+# Each text runs on one core. Spread over several, it stalls whenever any of them is busy.
+_LANES = min(os.cpu_count() or 1, 8)
 _BATCH_TOKENS = 320
-_MOST_THREADS = 4
+_QUIET_SECONDS = 2.0  # after a question, background work leaves a core free for this long
 # No token is longer than this, so the tokenizer need not read further than window * this.
 _CHARACTERS_A_TOKEN = 16
 
 Pooled = NDArray[np.float32]
 Text = str | tuple[str, str]
-
-
-@dataclass(order=True)
-class _Job:
-    is_background: bool
-    number: int
-    encodings: Sequence[Encoding] = field(compare=False)
-    result: Future[Pooled] = field(compare=False, default_factory=Future)
 
 
 class Encoder:
@@ -41,22 +31,33 @@ class Encoder:
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
         tokenizer.padding, tokenizer.truncation = None, Truncation(self.card.window)
         self._tokenizer = tokenizer.compile()
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
-        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=threads)
-        self._jobs: queue.PriorityQueue[_Job] = queue.PriorityQueue()
-        self._numbers = itertools.count()
-        threading.Thread(target=self._serve, name="encoder", daemon=True).start()
+        self._model = ctranslate2.Encoder(
+            str(folder), compute_type="int8", intra_threads=1, inter_threads=2 * _LANES
+        )
+        self._live = ThreadPoolExecutor(_LANES, "encoder")
+        self._background = ThreadPoolExecutor(_LANES, "encoder-background")
+        self._busy_until = 0.0
 
     async def encode_now(self, texts: Sequence[Text]) -> Pooled:
-        return await self._submit([self._tokenise(text) for text in texts], is_background=False)
+        """One text a job: padding costs more than batching saves."""
+        self._busy_until = time.monotonic() + _QUIET_SECONDS
+        loop = asyncio.get_running_loop()
+        jobs = [loop.run_in_executor(self._live, self._forward, [self._tokenise(text)]) for text in texts]
+        return await jobs[0] if len(jobs) == 1 else np.concatenate(await asyncio.gather(*jobs))
 
     async def encode_in_background(self, texts: Sequence[str]) -> Pooled:
         encodings = await asyncio.to_thread(lambda: [self._tokenise(text) for text in texts])
         order = np.argsort([len(encoding) for encoding in encodings], kind="stable")
-        parts = [
-            await self._submit(batch, is_background=True) for batch in _batches([encodings[i] for i in order])
-        ]
-        return np.concatenate(parts)[np.argsort(order)]
+        waiting = enumerate(_batches([encodings[position] for position in order]))
+        done: dict[int, Pooled] = {}
+        loop = asyncio.get_running_loop()
+
+        async def lane(*, gives_way: bool) -> None:
+            while not (gives_way and time.monotonic() < self._busy_until) and (job := next(waiting, None)):
+                done[job[0]] = await loop.run_in_executor(self._background, self._forward, job[1])
+
+        await asyncio.gather(*(lane(gives_way=number == 1) for number in range(_LANES)))
+        return np.concatenate([done[number] for number in sorted(done)])[np.argsort(order)]
 
     def _tokenise(self, text: Text) -> Encoding:
         def cleaned(part: str) -> str:
@@ -64,20 +65,6 @@ class Encoder:
             return part.lower() if self.card.lower_case else part
 
         return self._tokenizer.encode(cleaned(text) if isinstance(text, str) else [*map(cleaned, text)])
-
-    def _submit(self, encodings: Sequence[Encoding], *, is_background: bool) -> asyncio.Future[Pooled]:
-        job = _Job(is_background, next(self._numbers), encodings)
-        self._jobs.put(job)
-        return asyncio.wrap_future(job.result)
-
-    def _serve(self) -> None:
-        while True:
-            job = self._jobs.get()
-            if job.result.set_running_or_notify_cancel():
-                try:
-                    job.result.set_result(self._forward(job.encodings))
-                except Exception as error:
-                    job.result.set_exception(error)
 
     def _forward(self, encodings: Sequence[Encoding]) -> Pooled:
         ids = [encoding.ids for encoding in encodings]

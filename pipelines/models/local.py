@@ -58,9 +58,8 @@ class _CrossEncoder:
         self._head = dict(np.load(folder / HEAD_FILE))
 
     async def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        # One pair a job: padding costs more than batching saves, and other turns can get in between.
-        states = [await self._encoder.encode_now([(query, passage)]) for passage in passages]
-        hidden = np.tanh(np.concatenate(states) @ self._head["hidden_weight"].T + self._head["hidden_bias"])
+        states = await self._encoder.encode_now([(query, passage) for passage in passages])
+        hidden = np.tanh(states @ self._head["hidden_weight"].T + self._head["hidden_bias"])
         return [
             float(logit) for logit in hidden @ self._head["output_weight"][0] + self._head["output_bias"][0]
         ]
