@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, ValidationError
 
 from im_service.errors import InvalidError, describe
-from pipelines.models.local import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+from pipelines.models.defaults import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
 _FROM_ENVIRONMENT = ("database_url", "jwt_secret", "public_url", "embedding_model", "rerank_model")
 _PUBLIC_SERVICES = (

@@ -9,6 +9,7 @@ import networkx
 
 from pipelines.hits import Hits, Verdict
 from pipelines.loading import PipelineDocument
+from pipelines.loading.graph import MOST_COMPONENTS
 from pipelines.reply import Reply
 from pipelines.sources import Sources
 from pipelines.turn import Said, Turn
@@ -25,7 +26,13 @@ class Engine:
         self.document = document
         self._pipeline = document.pipeline
         self._stages = frozenset(document.stages)
-        self._last_first = list(networkx.topological_sort(self._pipeline.graph))[::-1]
+        # Haystack copies each output that it is asked for, so it is asked only for verdicts and replies.
+        outputs = self._pipeline.outputs(include_components_with_connected_outputs=True)
+        self._deciders = [
+            name
+            for name in reversed(list(networkx.topological_sort(self._pipeline.graph)))
+            if any(port["type"] in (Reply, Verdict) for port in outputs.get(name, {}).values())
+        ]
         self._turn_takers = [name for name, ports in self._pipeline.inputs().items() if "turn" in ports]
 
     async def answer(
@@ -52,12 +59,14 @@ class Engine:
         return await self._run(turn)
 
     async def _run(self, turn: Turn) -> Reply:
+        if "dense" in self._stages:
+            await turn.embed_ahead()
         outputs = await self._pipeline.run_async(
             {name: {"turn": turn} for name in self._turn_takers},
-            include_outputs_from=set(self._last_first),
-            concurrency_limit=len(self._last_first),
+            include_outputs_from=set(self._deciders),
+            concurrency_limit=MOST_COMPONENTS,
         )
-        values = [value for name in self._last_first for value in outputs.get(name, {}).values()]
+        values = [value for name in self._deciders for value in outputs.get(name, {}).values()]
         reply = next((value for value in values if isinstance(value, Reply)), None)
         if reply is None:
             verdicts = (value for value in values if isinstance(value, Verdict))

@@ -1,9 +1,9 @@
 """What travels along a pipeline's edges."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, overload
 
 from pipelines.entry import Entry
 from pipelines.product import Product
@@ -25,11 +25,28 @@ class Hit:
     entry: Entry
     score: float  # orders one list, and means nothing across questions
     evidence: Mapping[str, float] = field(default_factory=dict)  # absolute measures, such as "cosine"
-    passage: str = ""  # the part of the entry that matched best
 
 
-class Hits(ByReference, tuple[Hit, ...]):
-    """Candidates, best first."""
+class Hits(ByReference, Sequence[Hit]):
+    """Candidates, best first. Not a tuple, since Haystack would copy a tuple's items one by one."""
+
+    __slots__ = ("_hits",)
+
+    def __init__(self, hits: Iterable[Hit] = ()) -> None:
+        self._hits = tuple(hits)
+
+    @overload
+    def __getitem__(self, place: int) -> Hit: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Hits": ...
+    def __getitem__(self, place: int | slice) -> "Hit | Hits":
+        return Hits(self._hits[place]) if isinstance(place, slice) else self._hits[place]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self._hits)
+
+    def __len__(self) -> int:
+        return len(self._hits)
 
     @classmethod
     def best(cls, hits: Iterable[Hit], top_k: int | None = None) -> Self:

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from pipelines.hits import ByReference
 from pipelines.index.probe import Probe
 from pipelines.language import Language, language_of
+from pipelines.models.embedder import Vectors
+from pipelines.models.local import LocalEmbedder
 from pipelines.reply import Reply
 from pipelines.small_talk import SmallTalk, small_talk_of
 from pipelines.sources import Sources
@@ -35,6 +37,17 @@ class Turn(ByReference):
     trace: list[dict[str, Any]] = field(default_factory=list)
     probe: Probe | None = None  # left by `dense`, for the stages after it
     wordings: Sequence[str] = ()  # left by `keyword`: the question, also with synonyms put in
+    _ahead: Awaitable[Vectors] | None = field(default=None, init=False)
+
+    async def embed_ahead(self) -> None:
+        """Have a local model work on the question while the stages before `dense` run."""
+        if isinstance(self.sources.embedder, LocalEmbedder) and not self.history:
+            self._ahead = await self.sources.embedder.begin_query(self.question)
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        assert self.sources.embedder
+        ahead, self._ahead = self._ahead if list(texts) == [self.question] else None, None
+        return await (ahead or self.sources.embedder.embed_queries(texts))
 
     @property
     def seconds_left(self) -> float:

@@ -58,7 +58,7 @@ class KnowledgeChange(BaseModel):
         if isinstance(self.tags, str):
             given["tags"] = split_tags(self.tags)
         try:
-            return EntryFields(**given)
+            return EntryFields.model_validate(given)
         except ValidationError as error:
             raise InvalidError(describe(error.errors())) from error
 

@@ -104,7 +104,7 @@ async def preview_file(who: KnowledgeEditor, services: Service, file: Upload) ->
 async def list_documents(who: KnowledgeEditor, services: Service, paging: Paged) -> Envelope[Page[Document]]:
     documents = await services.knowledge.documents.all(who.tenant.name)
     listed = [
-        Document(**vars(found) | {"imported_at": rfc3339(found.imported_at, who.tenant.zone)})
+        Document.model_validate(vars(found) | {"imported_at": rfc3339(found.imported_at, who.tenant.zone)})
         for found in documents[paging.offset : paging.offset + paging.size]
     ]
     return paging.of(listed, len(documents))

@@ -1,7 +1,7 @@
 """The product catalogue and its source."""
 
 import asyncio
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, UploadFile
 from pydantic import BaseModel, Field
@@ -44,7 +44,7 @@ async def list_products(
 async def get_source(who: KnowledgeEditor, services: Service) -> Envelope[CatalogSource]:
     source = await services.catalog.source(who.tenant.name)
     products = await services.catalog.products(who.tenant.name)
-    shown = vars(source) | {
+    shown: dict[str, Any] = vars(source) | {
         "loaded_at": rfc3339(source.loaded_at, who.tenant.zone) if source.loaded_at else ""
     }
     return ok(CatalogSource(**shown, products=len(products), on_sale=sum(p.on_sale for p in products)))

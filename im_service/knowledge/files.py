@@ -91,7 +91,7 @@ def find_files(paths: Sequence[Path], known: Mapping[str, str]) -> tuple[dict[st
     if not names:
         raise InvalidError(f"There is nothing to import in {', '.join(map(str, paths))}.")
     uses = Counter(name for name, _ in names.values())
-    files = {}
+    files: dict[str, Path] = {}
     for origin, (name, path) in names.items():
         if uses[name] > 1 and origin not in known:  # two folders each hold a file of this name
             name = document_name(Path(origin).relative_to(os.path.commonpath(list(names))).as_posix())

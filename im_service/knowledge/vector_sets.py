@@ -42,7 +42,7 @@ def open_set(connection: Connection, tenant: str, model: str, state: State) -> N
     connection.execute(statement.on_conflict_do_nothing())
 
 
-def change_set(connection: Connection, set_id: int, **values: Any) -> None:
+def change_set(connection: Connection, set_id: int, /, **values: Any) -> None:
     connection.execute(update(vector_sets).filter_by(id=set_id).values(values))
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from pipelines.components.keyword import Keyword
 from pipelines.components.stage import NotNeeded, Record, Share, Stage, TopK, stage
 from pipelines.hits import Hits
-from pipelines.index.probe import Probe
+from pipelines.index.probe import Probe, unrelated_cosine
 from pipelines.models.embedder import Vectors
 from pipelines.turn import Turn
 
@@ -51,7 +51,8 @@ class Dense(Stage):
         if not query:
             raise NotNeeded("no question")
         wordings = [query, *(variants or ())]
-        turn.probe = await Probe.of(embedder, wordings, hypothesis, context, self.context_weight)
+        floor = await unrelated_cosine(embedder)
+        turn.probe = await Probe.of(turn.embed, floor, wordings, hypothesis, context, self.context_weight)
         near = [key for way in turn.probe.directions() for key in await self._nearest(turn, record, way)]
         found = turn.probe.hits(index, list(dict.fromkeys(near)))
         hits = Hits.best((hit for hit in found if hit.evidence["cosine"] >= self.min_cosine), self.top_k)

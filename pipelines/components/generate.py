@@ -54,7 +54,8 @@ class Generate(Stage):
     ) -> dict[str, Any]:
         verdict = verdict or _NOTHING_FOUND
         chat = turn.sources.chat
-        sources = sources_of(verdict, pages or (), self.top_k) if chat else []
+        wanted = turn.sources.index.weights(query or turn.question) if chat else {}
+        sources = sources_of(verdict, pages or (), self.top_k, wanted) if chat else []
         if chat is None or turn.small_talk or not sources or self._is_sure_faq(verdict):
             record["verbatim"] = True
             return {"reply": verbatim_reply(turn, verdict)}

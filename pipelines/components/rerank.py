@@ -51,7 +51,7 @@ class Rerank(Stage):
         if reranker is None or not hits or turn.small_talk:
             record["skipped"] = "nothing to rerank" if reranker else "no rerank model"
         elif (self.when or ("unsure" if is_local else "always")) == "unsure" and not (
-            count := _in_doubt(turn, query, Hits(hits[:count]))
+            count := _in_doubt(turn, query, hits[:count])
         ):
             record["skipped"] = "the first stage is sure"
         else:
@@ -61,8 +61,8 @@ class Rerank(Stage):
             logits = await reranker.score(query, texts)
             usual = _LOCAL_WEIGHT if is_local else _REMOTE_WEIGHT
             hits = _blended(hits, logits, usual if self.weight is None else self.weight)
-            record.update(scored=count, hits=Hits(hits[: self.top_k]).for_trace())
-        return {"hits": Hits(hits[: self.top_k])}
+            record.update(scored=count, hits=hits[: self.top_k].for_trace())
+        return {"hits": hits[: self.top_k]}
 
 
 def _in_doubt(turn: Turn, query: str, hits: Hits) -> int:

@@ -1,14 +1,16 @@
 """What the chat model may answer from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pipelines.hits import Hit, Verdict, WebPage
+from pipelines.entry import Entry
+from pipelines.hits import Verdict, WebPage
+from pipelines.index.pieces import excerpt
 from pipelines.product import Product
 from pipelines.reply import Citation
 
-_LONGEST_TEXT = 4000
+_MOST_TOKENS = 1500  # of one entry
 _FENCE = re.compile(r"<(?=\s*/?\s*source|\|)", re.IGNORECASE)  # ours, and chat templates' <|...|>
 
 
@@ -20,12 +22,14 @@ class Source:
     citation: Citation
 
 
-def sources_of(verdict: Verdict | None, pages: Sequence[WebPage], top_k: int) -> list[Source]:
+def sources_of(
+    verdict: Verdict, pages: Sequence[WebPage], top_k: int, wanted: Mapping[str, float]
+) -> list[Source]:
     """Only what the gate let through: an entry that it turned down would invite a guess."""
     sources = []
-    if verdict and verdict.decision == "answer":
+    if verdict.decision == "answer":
         sources = [_product(product) for product in verdict.products] or [
-            _entry(hit) for hit in verdict.hits[:top_k]
+            _entry(hit.entry, wanted) for hit in verdict.hits[:top_k]
         ]
     return sources + [
         _source("web", page.title, page.snippet, Citation(page.url, page.title, page.url)) for page in pages
@@ -47,9 +51,8 @@ def _source(kind: str, title: str, text: str, citation: Citation) -> Source:
     return Source(kind, defused(title), defused(text), citation)
 
 
-def _entry(hit: Hit) -> Source:
-    entry = hit.entry
-    text = entry.text if len(entry.text) <= _LONGEST_TEXT else hit.passage or entry.text[:_LONGEST_TEXT]
+def _entry(entry: Entry, wanted: Mapping[str, float]) -> Source:
+    text = excerpt(entry.text, wanted, _MOST_TOKENS)
     return _source(
         "knowledge", entry.title, text, Citation(entry.id, entry.title, entry.source, entry.location)
     )

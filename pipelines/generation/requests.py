@@ -7,12 +7,13 @@ if it asks something, has a topic of its own and does not lean on the piece befo
 import re
 from itertools import pairwise
 
+from pipelines.topic import AUXILIARY, topic_of
+
 _LONGEST_MESSAGE = 1000
 
-_AUXILIARY = r"(?:do|does|did|can|could|will|would|should|may|is|are|was|were|have|has|am)"
 _OPENING = (
     r"(?:how|what|when|where|which|why|who)\b"
-    rf"|{_AUXILIARY}(?:n't)? (?:i|you|we|they|it|there|the|my|your|this|that|these|a|an)\b"
+    rf"|{AUXILIARY}(?:n't)? (?:i|you|we|they|it|there|the|my|your|this|that|these|a|an)\b"
 )
 _ALSO = r"also|additionally|besides|by the way|btw|secondly|one more thing|another question"
 _ALSO_IN_CHINESE = r"另外|此外|顺便|对了|还想问一?下?|再问一?下|还有(?:就是|个问题|一个问题|(?=[，, ]))"
@@ -27,7 +28,7 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    rf"^(?:{_OPENING}|{_AUXILIARY} .*\?)|, (?:{_OPENING})"
+    rf"^(?:{_OPENING}|{AUXILIARY} .*\?)|, (?:{_OPENING})"
     r"|[吗嘛]|多少|多久|多长|几[天点个时号折]|怎[么样]|如何|什么|哪|啥|咋|是否|能否|(\w)[不没]\1",
     re.IGNORECASE,
 )
@@ -35,21 +36,10 @@ _WANTS = re.compile(
     r"[?？]|\bi(?:'d| would)?(?: also)? (?:want|need|like)\b|^please\b|我还?[想要]|帮我|麻烦", re.IGNORECASE
 )
 _LEANS = re.compile(
-    rf"\b{_AUXILIARY}(?:n't)? (?:it|they|that|this|these|those)\b|\b(?:that|this|those|these|them|one|so)\W*$"
+    rf"\b{AUXILIARY}(?:n't)? (?:it|they|that|this|these|those)\b|\b(?:that|this|those|these|them|one|so)\W*$"
     r"|\b(?:he|she|him|its|those|such)\b|\bthis (?!year|month|week)"
     r"|^(?:or|if|otherwise|then|i mean|what if|what about|how about|why not)\b|\b(?:instead|else|either)\b"
     r"|^(?:那|还是|或者|如果|要是|不然|否则|就是|我是说|这样|是不是|是因为|难道|不是|为什么|为啥)|的话|呢\W*$",
-    re.IGNORECASE,
-)
-_NO_TOPIC = re.compile(
-    rf"\b(?:{_AUXILIARY}|how|what|when|where|which|why|who|i|you|u|we|they|it|me|my|your|us|there|here|the|a|an"
-    r"|this|that|to|for|of|on|in|at|with|about|and|or|be|been|not|no|now|next|please|help|assist|tell|know|let"
-    r"|explain|check|look|into|fix|solve|resolve|get|go|going|doing|done|happen\w*|wrong|right|possible|ok|okay"
-    r"|need|want|like|any\w*|some\w*|way|out|up|long|much|many|take|mean|problem|issue|reason|question|ask|work"
-    r"|hello|hi|thanks|really|still|just|again|find|see|make|sure|give|advise|options?|steps?|[a-z])\b"
-    r"|请问|[你您]好|在吗|在不在|有人|怎么[办样]?|回事|为什么|什么|情况|原因|意思|时候|如何|处理|解决|操作|可以|是否|能否"
-    r"|需要|应该|知道|告诉|问题|多少|多久|一下|看看|帮忙|麻烦|谢谢|现在|到底|大概|一般|真的|这[个样]|那个"
-    r"|[我你您们亲的了吗嘛呢啊呀吧能不行好对是有没要想帮该会还在弄搞咋啥办哪里问]|[\W\d_]",
     re.IGNORECASE,
 )
 
@@ -102,7 +92,7 @@ def _leans(text: str) -> bool:
 
 
 def _has_topic(text: str) -> bool:
-    return len(_NO_TOPIC.sub("", _tidy(text))) >= 2
+    return sum(map(str.isalpha, topic_of(_tidy(text)))) >= 2
 
 
 def _tidy(text: str) -> str:

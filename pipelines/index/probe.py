@@ -1,6 +1,6 @@
 """A question as vectors, and how near each entry lies to it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,17 +43,22 @@ class Probe:
 
     @classmethod
     async def of(
-        cls, embedder: Embedder, wordings: Sequence[str], hypothesis: str, context: str, context_weight: float
+        cls,
+        embed: Callable[[Sequence[str]], Awaitable[Vectors]],
+        floor: float,
+        wordings: Sequence[str],
+        hypothesis: str,
+        context: str,
+        context_weight: float,
     ) -> Self:
-        floor = await unrelated_cosine(embedder)
-        vectors = await embedder.embed_queries([*wordings, *filter(None, (hypothesis, context))])
+        vectors = await embed([*wordings, *filter(None, (hypothesis, context))])
         end = len(wordings) + bool(hypothesis)
         parts = vectors[: len(wordings)], vectors[len(wordings) : end], vectors[end:]
         return cls(*parts, context_weight, floor)
 
     def similarity(self, cosines: Vectors) -> Vectors:
         """Cosines on a scale that all models share: 0 for unrelated texts and 1 for the same text."""
-        return (cosines - self.floor) / (1 - self.floor)
+        return np.divide(cosines - self.floor, 1 - self.floor)
 
     def directions(self) -> Vectors:
         """The vectors to search with."""

@@ -55,7 +55,7 @@ def votes(
 
 
 def _bump(probe: Probe, cosines: Vectors) -> Vectors:
-    return np.exp((cosines - 1) * (_SHARPNESS / (1 - probe.floor)))
+    return np.exp(np.multiply(cosines - 1, _SHARPNESS / (1 - probe.floor)))
 
 
 def _question_vectors(index: KnowledgeIndex, entries: Sequence[Entry], sizes: list[int]) -> Vectors | None:

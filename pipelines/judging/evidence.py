@@ -30,7 +30,8 @@ def evidence_for(turn: Turn, query: str, hits: Sequence[Hit]) -> Evidence:
         "coverage": max(_coverage(each, first.entry) for each in weights),
         "length": math.log1p(min(len(weights[0]), 30)),
     }
-    situation, leads = [first.entry.kind], ["keywords"]
+    situation: list[str] = [first.entry.kind]
+    leads = ["keywords"]
     if first.entry.kind == "faq" and "vote" in known and len(first.entry.similar_questions) >= 2:
         situation, leads = ["taught"], ["keywords", "vote"]
         measures |= {"vote": known["vote"], "spelling": known["spelling"]}

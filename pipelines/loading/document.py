@@ -65,8 +65,10 @@ class PipelineDocument:
 
     def draw(self) -> str:
         """The graph in Mermaid. Haystack's own drawing would send it to a web service."""
-        edges = self.pipeline.graph.edges(data="from_socket")
-        arrows = [f"  {sender} -- {socket.name} --> {receiver}" for sender, receiver, socket in edges]
+        edges = self.pipeline.graph.edges(data=True)
+        arrows = [
+            f"  {sender} -- {edge['from_socket'].name} --> {receiver}" for sender, receiver, edge in edges
+        ]
         return (
             "\n".join(["flowchart TD", *(f"  {name}" for name in self.pipeline.graph.nodes), *arrows]) + "\n"
         )

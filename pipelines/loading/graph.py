@@ -78,7 +78,7 @@ def _connect(pipeline: Pipeline, edge: object, source: Source, where: Where) -> 
     if not isinstance(edge, dict) or edge.keys() != {"sender", "receiver"}:
         raise source.error(where, "a connection has a `sender` and a `receiver`")
     for end, side in (("sender", "output_sockets"), ("receiver", "input_sockets")):
-        ports = [f"{name}.{port}" for name, sockets in pipeline.graph.nodes(side) for port in sockets]
+        ports = [f"{name}.{port}" for name, node in pipeline.graph.nodes.items() for port in node[side]]
         if edge[end] not in [*ports, *pipeline.graph.nodes]:
             raise source.unknown((*where, end), end, edge[end], ports)
     try:
@@ -95,7 +95,7 @@ def _check_runnable(pipeline: Pipeline, source: Source) -> None:
             if details["is_mandatory"] and port != "turn":
                 raise source.error(("components", name), f"nothing is connected to `{name}.{port}`")
     outputs = [
-        socket.type for _, sockets in pipeline.graph.nodes("output_sockets") for socket in sockets.values()
+        socket.type for node in pipeline.graph.nodes.values() for socket in node["output_sockets"].values()
     ]
     if Reply not in outputs and Verdict not in outputs:
         raise source.error(("components",), "no component gives a verdict or a reply; add an answer gate")

@@ -21,6 +21,10 @@ _QUIET_SECONDS = 2.0  # after a question, background work leaves a core free for
 # No token is longer than this, so the tokenizer need not read further than window * this.
 _CHARACTERS_A_TOKEN = 16
 
+# CTranslate2 stops at AVX2 unless it is told more, and is a fifth slower for it.
+if {"X86_V4", "AVX512_SKX"} & set(np.show_config("dicts")["SIMD Extensions"].get("found", ())):
+    os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
+
 Pooled = NDArray[np.float32]
 Text = str | tuple[str, str]
 

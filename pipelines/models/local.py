@@ -42,6 +42,12 @@ class LocalEmbedder:
         prefix = self._encoder.card.query_prefix
         return _unit_rows(await self._encoder.encode_now([prefix + text for text in texts]))
 
+    async def begin_query(self, text: str) -> asyncio.Task[Vectors]:
+        """Waits for one hop to a thread: the model's cannot start while this one holds the GIL."""
+        embedding = asyncio.create_task(self.embed_queries([text]))
+        await asyncio.to_thread(lambda: None)
+        return embedding
+
     async def embed_passages(self, texts: Sequence[str]) -> Vectors:
         prefix = self._encoder.card.passage_prefix
         return _unit_rows(await self._encoder.encode_in_background([prefix + text for text in texts]))

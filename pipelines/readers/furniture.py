@@ -50,7 +50,7 @@ def _seems_furniture(element: HtmlElement, panels: set[str]) -> bool:
             element.find(".//a") is not None or not element.xpath(".//h1")
         )
     if element.tag == "a" and element.get("href", "").startswith("#"):
-        return (
+        return bool(
             element.text_content()
             .strip()
             .lower()

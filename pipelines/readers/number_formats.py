@@ -25,6 +25,7 @@ _TOKEN = re.compile(
 )
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[\d.]+)\]").fullmatch
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_SIGN_OR_WORD = re.compile(r"[-−(▲]|[^\W\d]").findall
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
@@ -45,9 +46,14 @@ def shown(stored: str, code: str, *, from_1904: bool = False) -> str:
     if section.clock:
         return _moment(value, section.clock, from_1904) or _general(value)
     text = " ".join(_number(abs(value), section.tokens).split())
-    if value < 0 and re.search("[1-9]", text) and (is_signed or not re.search(r"[-−(▲]|[^\W\d]", text)):
+    if value < 0 and re.search("[1-9]", text) and (is_signed or not _marks_a_loss(text, sections[0])):
         return f"-{text}"  # also where only the colour would tell
     return text
+
+
+def _marks_a_loss(text: str, positive: _Section) -> bool:
+    """By a sign, or by a word that a positive number does not get."""
+    return not set(_SIGN_OR_WORD(text)) <= set(_SIGN_OR_WORD(_number(Decimal(1), positive.tokens)))
 
 
 @lru_cache(maxsize=1024)

@@ -86,7 +86,7 @@ class _Text:
                 found = list(self._paragraphs(group[0]))
                 moved = not before or before.page != group[0].page or before.extent.top > group[0].extent.top
                 if waiting and isinstance(found[0], Paragraph) and _runs_on(waiting, found[0], moved=moved):
-                    found[0] = replace(waiting, text=self._join([waiting.text, found[0].text]))
+                    found[:1] = self._continued(waiting, found[0])
                     waiting = None
             if waiting:
                 yield waiting
@@ -95,6 +95,12 @@ class _Text:
             yield from found[:-1] if waiting else found
         if waiting:
             yield waiting
+
+    def _continued(self, begun: Paragraph, rest: Paragraph) -> list[Paragraph]:
+        """Over a page's end only the sentence runs on, so that what follows is cited with its own page."""
+        ending = rest.text if rest.location == begun.location else next(sentences(rest.text), "")
+        whole = replace(begun, text=self._join([begun.text, ending.rstrip()]))
+        return [whole, replace(rest, text=left)] if (left := rest.text[len(ending) :]) else [whole]
 
     def _groups(self) -> Iterator[list[Band]]:
         """The rows of each table together, also across pages, and everything else alone."""
@@ -132,7 +138,8 @@ class _Text:
         for band, cells in zip(bands, grid, strict=True):
             texts = [self._join([run.text for run in cell]) for cell in cells]
             if len(band.cells) == 1 and (texts[0] or band.cells[0][0].is_bold):
-                texts = [label := "".join(texts), *[Spanned(label)] * (len(texts) - 1)]
+                label = "".join(texts)
+                texts = [label, *[Spanned(label)] * (len(texts) - 1)]
             rows.append(Row(texts, f"page {band.page}"))
         for (above, band), row in zip(pairwise(bands), rows[1:], strict=True):
             row.after_gap = band.extent.top - above.extent.bottom > 2.5 * band.cells[0][0].height

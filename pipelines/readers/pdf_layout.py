@@ -145,9 +145,9 @@ def in_columns(bands: Sequence[Band]) -> list[list[Cell]]:
     full = [band.cells for band in bands if len(band.cells) == width]
     columns = [extent([run for cell in cells for run in cell]) for cells in zip(*full, strict=True)]
     for band in bands:
-        for cell in map(extent, band.cells if 1 < len(band.cells) < width else ()):
-            if all(cell.overlap(column) < -cell.height for column in columns):
-                columns.append(cell)
+        for box in map(extent, band.cells if 1 < len(band.cells) < width else ()):
+            if all(box.overlap(column) < -box.height for column in columns):
+                columns.append(box)
     columns.sort(key=lambda column: column.left)
     rows = []
     for band in bands:

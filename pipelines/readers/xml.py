@@ -21,8 +21,11 @@ def read_xml(data: bytes) -> Iterator[Block]:
     if declaration := _DECLARATION.match(text):
         text = text[declaration.end() :]
     parser = etree.XMLParser(
-        remove_comments=True, remove_pis=True, resolve_entities="internal", huge_tree=True
-    )  # type: ignore[arg-type]
+        remove_comments=True,
+        remove_pis=True,
+        resolve_entities="internal",  # type: ignore[arg-type]
+        huge_tree=True,
+    )
     try:
         root = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:

@@ -34,6 +34,8 @@ for name, (query_prefix, passage_prefix) in EMBEDDERS.items():
     texts = [query_prefix + TEXTS[0], *(passage_prefix + text for text in TEXTS[1:])]
     vectors[name] = rounded(model.encode(texts, normalize_embeddings=True))
 pairs = [(QUERY, passage) for passage in PASSAGES]
-logits = {name: rounded([CrossEncoder(name).predict(pairs, activation_fn=lambda x: x)])[0] for name in RERANKERS}
+logits = {
+    name: rounded([CrossEncoder(name).predict(pairs, activation_fn=lambda x: x)])[0] for name in RERANKERS
+}
 reference = {"texts": TEXTS, "vectors": vectors, "query": QUERY, "passages": PASSAGES, "logits": logits}
 Path(__file__).with_name("reference.json").write_text(json.dumps(reference, ensure_ascii=False) + "\n")
