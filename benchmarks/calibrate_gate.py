@@ -10,6 +10,7 @@ import asyncio
 import csv
 import dataclasses
 import json
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -33,7 +34,9 @@ from pipelines.sources import Sources
 ROOT = Path(__file__).parents[1]
 MOST_CASES = 400
 MOST_RERANKED = 150
-# Unanswerable questions weigh as much as answerable ones, whatever a set's own mix.
+# Unanswerable questions weigh as much as answerable ones, whatever a set's own mix. But a shop that has
+# taught similar questions has covered more of what is asked, so there the odds start this much better.
+TAUGHT_ODDS = 1.7
 Sample = tuple[dict[str, float], bool, float]  # the measures, whether the hit was right, a weight
 
 
@@ -133,6 +136,9 @@ def main() -> None:
     parser.add_argument("public_data", type=Path)
     samples = asyncio.run(samples_of(parser.parse_args().public_data))
     calibration = {situation: fitted(samples[situation]) for situation in sorted(samples)}
+    for situation, coefficients in calibration.items():
+        if situation.startswith("taught"):
+            coefficients["bias"] = round(coefficients["bias"] + math.log(TAUGHT_ODDS), 3)
     lines = [f"  {json.dumps(name)}: {json.dumps(values)}" for name, values in calibration.items()]
     (ROOT / "pipelines/judging/calibration.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

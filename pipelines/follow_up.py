@@ -58,7 +58,9 @@ def _completed(question: str, earlier: str) -> str:
         # It has a topic of its own, so only a product that "it" stands for is carried over.
         models = [mark.written for mark in marks_in(before) if mark.series]
         subject = models[0] if len(models) == 1 and _PRONOUN.search(now) and not marks_in(now) else ""
-    elif elliptic or not (_ASKS.search(now) or ABOUT_BUYING.search(now)):
+    elif not (
+        _ASKS.search(elliptic[elliptic.lastgroup or 0] if elliptic else now) or ABOUT_BUYING.search(now)
+    ):
         subject = ""
     if COLOUR.search(now):
         subject = re.sub(f"(?:{COLOUR.pattern})色?", "", subject)

@@ -32,7 +32,8 @@ _CHINESE_AFTER = re.compile(
 _ENGLISH_NOUNS = ("human", "agent", "person", "operator", "representative", "someone", "somebody")
 _ARTICLE = r"(?:(?:an?|the|your|some|real|live|actual|human|support|customer|service|care) )*"
 _ENGLISH_CONTACT = re.compile(
-    r"\b(?:(?:talk|speak|chat)(?:ing)? (?:to|with)|(?:connect|transfer|switch|put)(?: me)?(?: through)? (?:to|with))"
+    r"\b(?:(?:talk|speak|chat)(?:ing)? (?:to|with)"
+    r"|(?:connect|transfer|switch|put)(?: me)?(?: through)? (?:to|with))"
     rf" {_ARTICLE}$"
 )
 _ENGLISH_WISH = re.compile(

@@ -75,7 +75,7 @@ class Replica:
         for document_id, revision in connection.execute(live).all():
             if (known := self._documents.get(document_id)) is None or known.revision != revision:
                 rows = connection.execute(served.where(documents.c.id == document_id))
-                known = _Held(revision, dict(rows.tuples().all()))
+                known = _Held(revision, dict(rows.all()))
             held[document_id] = known
         return held
 

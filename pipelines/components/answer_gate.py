@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pipelines.components.stage import Record, Share, Stage, stage
 from pipelines.entry import Entry
-from pipelines.hits import Hits, Verdict
+from pipelines.hits import Hit, Hits, Verdict
 from pipelines.index.catalog import ProductMatch
 from pipelines.index.text import fold
 from pipelines.index.units import questions_of
@@ -18,6 +18,7 @@ from pipelines.verbatim import citation_of
 
 _CHECKED = 4
 _SUGGESTIONS = 3
+_RELATED = {"similarity": 0.35, "keywords": 0.25}
 _NOT_WORDS = re.compile(r"[\s?!,。、]+|\.(?!\d)")
 
 
@@ -29,7 +30,7 @@ class AnswerGate(Stage):
     outputs: ClassVar = {"verdict": Verdict}
     essential = True
 
-    threshold: Share = 0.5
+    threshold: Share = 0.45
     """The least confidence that is answered."""
     suggest_above: Share = 0.2
     """Between this and `threshold`, the shopper is asked "did you mean"."""
@@ -77,12 +78,17 @@ class AnswerGate(Stage):
                 return Verdict("answer", confidence, Hits(fitting))
         # What differs in a detail is never the answer, but the shopper may have meant it.
         nearest = confidence_of(evidence_for(turn, query, hits)) if hits[0].entry.id in differing else 0.0
-        if max(confidence, nearest) < self.suggest_above:
-            return Verdict("no_answer", confidence, hits)
         by_title: dict[str, Entry] = {}
-        for hit in hits[:_SUGGESTIONS]:
+        for hit in filter(_is_related, hits[:_SUGGESTIONS]):
             by_title.setdefault(citation_of(hit.entry).title, hit.entry)
+        if max(confidence, nearest) < self.suggest_above or not by_title:
+            return Verdict("no_answer", confidence, hits)
         return Verdict("clarify", confidence, hits, suggestions=tuple(by_title.values()))
+
+
+def _is_related(hit: Hit) -> bool:
+    """In a small shop, an entry can lead the others by far and still have nothing to do with the question."""
+    return any(hit.evidence.get(measure, 0) >= least for measure, least in _RELATED.items())
 
 
 def _bare(text: str) -> str:

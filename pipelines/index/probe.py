@@ -58,11 +58,12 @@ class Probe:
 
     def similarity(self, cosines: Vectors) -> Vectors:
         """Cosines on a scale that all models share: 0 for unrelated texts and 1 for the same text."""
-        return np.divide(cosines - self.floor, 1 - self.floor)
+        scaled: Vectors = (cosines - self.floor) / (1 - self.floor)
+        return scaled
 
     def directions(self) -> Vectors:
         """The vectors to search with."""
-        lean = self.context_weight * self.context.sum(axis=0)
+        lean: Vectors = self.context_weight * self.context.sum(axis=0)
         return np.concatenate([self.wordings, self.hypothesis]) + lean
 
     def hits(self, index: KnowledgeIndex, entry_ids: Sequence[str]) -> list[Hit]:

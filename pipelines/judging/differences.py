@@ -61,7 +61,7 @@ def _is_opposite(asked: Wording, own: Sequence[Wording]) -> bool:
     if asked.likeness(nearest) >= _ALMOST_THE_SAME and len(asked.denied) != len(nearest.denied):
         disputed |= asked.denied ^ nearest.denied
     # Two texts that each deny something are mostly one complaint in other words.
-    if asked.likeness(title := own[0]) >= _ALIKE and bool(asked.denied) != bool(title.denied):
+    if asked.likeness(title := own[0]) > _ALIKE and bool(asked.denied) != bool(title.denied):
         disputed |= (asked.denied | title.denied) & asked.terms & title.terms
     # A shop may list both forms under one entry.
     return any(

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import cache
@@ -16,6 +17,8 @@ from pipelines.models.embedder import Vectors
 from pipelines.models.encoder import Encoder
 from pipelines.models.folders import int8_folder
 
+# Long enough for the model's thread to take the GIL. It would else wait until the event loop idles.
+_HAND_OVER_SECONDS = 1e-5
 _loading = threading.Lock()
 
 
@@ -43,9 +46,10 @@ class LocalEmbedder:
         return _unit_rows(await self._encoder.encode_now([prefix + text for text in texts]))
 
     async def begin_query(self, text: str) -> asyncio.Task[Vectors]:
-        """Waits for one hop to a thread: the model's cannot start while this one holds the GIL."""
+        """Returns with the model at work, beside whatever the caller does next."""
         embedding = asyncio.create_task(self.embed_queries([text]))
-        await asyncio.to_thread(lambda: None)
+        await asyncio.sleep(0)
+        time.sleep(_HAND_OVER_SECONDS)  # noqa: ASYNC251
         return embedding
 
     async def embed_passages(self, texts: Sequence[str]) -> Vectors:

@@ -10,6 +10,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from pipelines.readers.blocks import Block, Heading, Note, Paragraph, UnreadableError
+from pipelines.readers.chunks import sentences
 from pipelines.readers.headers import Row, Spanned
 from pipelines.readers.outline import could_be_heading, typed_heading_level
 from pipelines.readers.pdf_layout import Band, Cell, bands_of, extent, in_columns, lines_up, without_furniture

@@ -38,7 +38,8 @@ def test_the_authors_script_is_kept():
 
 
 def test_navigation_scripts_and_footers_are_left_out():
-    page = """<title>Returns | Shop</title><a href="#main">Skip to content</a><nav>Home</nav><script>x()</script>
+    page = """<title>Returns | Shop</title><a href="#main">Skip to content</a><nav>Home</nav>
+        <script>x()</script>
         <div class="cookie-banner">We use cookies</div><h1>Returns</h1><p>Within 14 days.</p>
         <details><summary>Is it free?</summary><p>Yes.</p></details><footer>© Shop</footer>"""
 

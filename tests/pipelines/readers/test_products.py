@@ -12,7 +12,8 @@ def products(content, name="a.csv", currency=""):
 
 
 def test_a_chinese_sheet_gives_products_without_the_shops_own_figures():
-    sheet = "春季价目表\n货号;商品名称;售价（元）;成本价;库存;状态;颜色\n007;K15 水壶;129;40;1,200件;在售;白\n008;R20 锅;99;30;缺货;下架;\n"
+    sheet = "春季价目表\n货号;商品名称;售价（元）;成本价;库存;状态;颜色\n"
+    sheet += "007;K15 水壶;129;40;1,200件;在售;白\n008;R20 锅;99;30;缺货;下架;\n"
 
     assert products(sheet) == [
         Product(id="007", sku="007", title="K15 水壶", price="129元", stock=1200, attributes={"颜色": "白"}),
