@@ -13,6 +13,7 @@ class Request:
     path: str
     headers: Message
     body: dict
+    raw: bytes
 
 
 class StandIn:
@@ -27,7 +28,7 @@ class StandIn:
         self.closing = threading.Event()
 
     def answer(self, request):
-        """A status, and either a JSON value or an iterator of server-sent events."""
+        """A status, and a JSON value, a file's bytes or an iterator of server-sent events."""
         raise NotImplementedError
 
     def __enter__(self):
@@ -53,23 +54,30 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         stand_in = self.server.stand_in
-        request = Request(
-            self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        )
+        raw = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        is_json = "json" in (self.headers["Content-Type"] or "")
+        request = Request(self.path, self.headers, json.loads(raw) if is_json else {}, raw)
         stand_in.requests.append(request)
         if stand_in.failures:
             status, reply = stand_in.failures.pop(0), {"error": {"message": "provider's private detail"}}
         else:
             status, reply = stand_in.answer(request)
-        whole = isinstance(reply, dict | list)
+        if isinstance(reply, dict | list):
+            kind, pieces = "application/json", [json.dumps(reply).encode()]
+        elif isinstance(reply, bytes):
+            kind, pieces = "application/octet-stream", [reply]
+        else:
+            kind, pieces = "text/event-stream", (f"data: {event}\n\n".encode() for event in reply)
         with suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json" if whole else "text/event-stream")
+            self.send_header("Content-Type", kind)
             for name, value in stand_in.headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            for piece in [json.dumps(reply)] if whole else (f"data: {event}\n\n" for event in reply):
-                self.wfile.write(piece.encode())
+            for piece in pieces:
+                self.wfile.write(piece)
+
+    do_GET = do_POST
 
     def log_message(self, *arguments):
         pass
