@@ -23,6 +23,10 @@ class TenantOptions(BaseModel):
     away_message: str = Field(
         default="", max_length=1000, description="Replaces the notice that nobody is on."
     )
+    welcome: str = Field(default="", max_length=1000, description="Replaces the chat's greeting.")
+    suggested_questions: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
+        default_factory=list, max_length=8, description="Offered under it. Empty means the first FAQs."
+    )
     idle_minutes: float = Field(
         default=30, gt=0, le=100_000, description="A silent session closes after this."
     )

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from im_service.api import (
     accounts,
+    charts,
     config,
     connections,
     customer,
@@ -46,6 +47,7 @@ ROUTERS: list[APIRouter] = [
     replies.lyshop,
     replies.router,
     reports.lyshop,
+    charts.router,
     accounts.router,
     options.router,
     privacy.router,

@@ -6,7 +6,7 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
 from im_service.accounts.identity import Identity
-from im_service.api.access import BaseUrl, Customer, Service, language_tagged
+from im_service.api.access import AskedLanguage, BaseUrl, Customer, Service, language_tagged
 from im_service.api.envelope import Envelope, Page, PagedBy50, ok
 from im_service.api.routing import lyshop_router, rest_router
 from im_service.desk import conversation, inbox, lifecycle
@@ -18,9 +18,12 @@ from im_service.errors import ForbiddenError, NotFoundError
 from im_service.parsing import Id
 from im_service.reports import feedback
 from im_service.services import Services
+from pipelines.language import language_of
 
 lyshop = lyshop_router("/api/v1/im", "Shoppers")
 router = rest_router("/api/v1/im", "Shoppers")
+
+_SUGGESTED = 4
 
 
 class Visit(BaseModel):
@@ -55,6 +58,11 @@ class Rating(BaseModel):
     session_id: Id
     rating: int = Field(ge=1, le=5)
     comment: str = Field(default="", max_length=512)
+
+
+class Welcome(BaseModel):
+    text: str
+    questions: list[str]
 
 
 async def require_own_session(services: Services, who: Identity, session_id: int) -> None:
@@ -99,6 +107,17 @@ async def rate_answer(who: Customer, services: Service, given: NewFeedback) -> E
     await require_own_session(services, who, given.session_id)
     await services.db.write(feedback.add_from_user, who.tenant.name, **given.model_dump())
     return ok(None)
+
+
+@router.get("/welcome")
+async def welcome(who: Customer, services: Service, language: AskedLanguage) -> Envelope[Welcome]:
+    """What a chat page opens with."""
+    questions = who.tenant.options.suggested_questions
+    if not questions:
+        sources = await services.assistant.sources(await services.assistant.live(who.tenant.name))
+        titles = [entry.title for entry in sources.index.first(200) if entry.kind == "faq"]
+        questions = [title for title in titles if language_of([title]) == language][:_SUGGESTED]
+    return ok(Welcome(text=who.tenant.options.welcome, questions=questions))
 
 
 @router.post("/messages")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from im_service.api.access import Configurer, CurrentTenant, Service, Viewer
+from im_service.api.access import AnyStaff, Configurer, CurrentTenant, Service
 from im_service.api.envelope import Envelope, ok
 from im_service.api.routing import rest_router
 from im_service.clock import now_ms
@@ -35,7 +35,7 @@ async def shop(tenant: CurrentTenant, services: Service) -> Envelope[Shop]:
 
 
 @router.get("/admin/api/im/options")
-async def get_options(who: Viewer) -> Envelope[TenantOptions]:
+async def get_options(who: AnyStaff) -> Envelope[TenantOptions]:
     return ok(who.tenant.options)
 
 

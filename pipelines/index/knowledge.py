@@ -34,6 +34,9 @@ class KnowledgeIndex:
     def get(self, entry_id: str) -> Entry | None:
         return self._entries.get(self._numbers.get(entry_id, -1))
 
+    def first(self, count: int) -> list[Entry]:
+        return list(itertools.islice(self._entries.values(), count))
+
     def apply(
         self,
         *,

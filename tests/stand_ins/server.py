@@ -70,8 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
             kind, pieces = "text/event-stream", (f"data: {event}\n\n".encode() for event in reply)
         with suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", kind)
-            for name, value in stand_in.headers.items():
+            for name, value in ({"Content-Type": kind} | stand_in.headers).items():
                 self.send_header(name, value)
             self.end_headers()
             for piece in pieces:

@@ -1,0 +1,3 @@
+const { lang } = document.documentElement;
+const widget = LYShopIMWidget.init({ lang, title: document.title });
+document.querySelector("[data-opens-chat]").addEventListener("click", widget.open);
