@@ -17,6 +17,7 @@ from typing import Any
 from unittest.mock import patch
 
 from im_service.assistant.publishing import Change
+from im_service.assistant.service import Asking
 from im_service.jobs import running
 from im_service.services import Services
 from im_service.settings import RateLimits, Settings
@@ -73,7 +74,7 @@ async def first_token(services: Services, questions: list[str], preset: str) -> 
         for question in questions:
             del asked[:], heard[:]
             started = time.perf_counter()
-            answer = await services.assistant.answer(TENANT, question, on_delta=on_delta)
+            answer = await services.assistant.answer(TENANT, question, Asking(on_delta=on_delta))
             stages = {line["stage"]: line for line in answer.reply.trace}
             if heard and "requests" not in stages["review"]:
                 before.append(asked[0] - started)

@@ -5,12 +5,14 @@ from contextlib import closing
 from pathlib import Path
 
 from im_service.accounts.staff_accounts import StaffAccounts, link_path
+from im_service.assistant.publishing import Change
 from im_service.errors import NotFoundError
 from im_service.services import Services
 from im_service.settings import Settings
 from im_service.storage.database import SQLITE_FILE
 from im_service.tenants import DEFAULT_TENANT
 
+ORDERS_PATH = "/demo/orders"
 _MARKER = "DEMO"
 _A_SHOPS_TABLES = ("entries", "catalogs", "sessions", "identities")
 _ACCOUNT = "demo"
@@ -43,15 +45,28 @@ def _holds_a_shop(folder: Path) -> bool:
             return True
 
 
-async def load_demo(services: Services) -> str:
+async def load_demo(services: Services, own_address: str) -> str:
     """Gives the path of a one-time link to the staff console."""
     (services.settings.data_dir / _MARKER).write_text("This folder holds Replydesk's made-up demo shop.\n")
     tenant = await services.tenants.change_options(DEFAULT_TENANT, {"guests": True})
     await services.knowledge.import_paths(tenant.name, [SHOP / "knowledge"])
     await services.catalog.import_path(tenant.name, SHOP / "products.csv")
+    await _declare_order_status(services, own_address)
     accounts = StaffAccounts(services.db, tenant)
     try:
         account = await accounts.find(username=_ACCOUNT)
     except NotFoundError:
         account = await accounts.add(_ACCOUNT, "admin")
     return link_path(await accounts.make_link_code(account))
+
+
+async def _declare_order_status(services: Services, own_address: str) -> None:
+    """The service plays the shop's order system too, at whatever port it has this time."""
+    from im_service.assistant.editing import Edit
+
+    setup = await services.assistant.newest(DEFAULT_TENANT)
+    edit = Edit(setup.version.text, setup.stages)
+    tool = {"url": own_address + ORDERS_PATH, "description": "Where the shopper's latest order is."}
+    edit.set("tools", "order_status", to=tool | {"requires_login": False})
+    change = Change(text=edit.text, origin="command", note="The demo's order status", force=True)
+    await services.assistant.publisher.publish(DEFAULT_TENANT, change)

@@ -32,6 +32,12 @@ class TooManyError(RefusalError):
     code = 429
 
 
+class UnavailableError(RefusalError):
+    """Worth sending again."""
+
+    code = 503
+
+
 def code_of(error: ReplydeskError) -> int:
     return error.code if isinstance(error, RefusalError) else InvalidError.code
 

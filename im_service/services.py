@@ -2,7 +2,7 @@
 
 import uuid
 from contextlib import AsyncExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from im_service.limits import Limits
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from im_service.assistant.addresses import Addresses
     from im_service.assistant.service import Assistant
     from im_service.catalog.service import Catalogs
+    from im_service.channels.registry import Channels
     from im_service.channels.web.channel import WebChannel
     from im_service.channels.web.fanout import Fanout
     from im_service.desk.desk import Desk
@@ -41,8 +42,10 @@ class Services:
     @cached_property
     def assistant(self) -> "Assistant":
         from im_service.assistant.service import Assistant
+        from im_service.quality.trials import refuse_regression
 
         assistant = Assistant(self)
+        assistant.publisher.gates.append(partial(refuse_regression, self))
         self._cleanup.push_async_callback(assistant.aclose)
         return assistant
 
@@ -88,6 +91,12 @@ class Services:
         from im_service.channels.web.channel import WebChannel
 
         return WebChannel(self)
+
+    @cached_property
+    def channels(self) -> "Channels":
+        from im_service.channels.registry import Channels
+
+        return Channels(self)
 
     @cached_property
     def files(self) -> "Files":

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 
 from im_service.errors import InvalidError, describe
 from pipelines.models.defaults import DEFAULT_EMBEDDER, DEFAULT_RERANKER
@@ -46,6 +46,17 @@ class RateLimits(Section):
     guests_per_address: PositiveInt = 300
 
 
+class HubRules(Section):
+    acknowledge_seconds: PositiveFloat = 3
+    turn_seconds: PositiveFloat = 15  # until the first output
+    retry_seconds: list[PositiveFloat] = [1, 2, 4]
+    heartbeat_seconds: PositiveFloat = 25
+    # These three hold for each tenant.
+    most_waiting: PositiveInt = 5000
+    turns_at_once: PositiveInt = 16
+    tools_at_once: PositiveInt = 5
+
+
 class Settings(Section):
     data_dir: Path
     config_dir: Path
@@ -62,6 +73,7 @@ class Settings(Section):
     qdrant: QdrantSettings | None = None
     s3: S3Settings | None = None
     limits: RateLimits = RateLimits()
+    hub: HubRules = HubRules()
 
 
 def load_settings(data_dir: Path, config_dir: Path) -> Settings:

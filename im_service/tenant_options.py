@@ -30,6 +30,9 @@ class TenantOptions(BaseModel):
     idle_minutes: float = Field(
         default=30, gt=0, le=100_000, description="A silent session closes after this."
     )
+    memory_minutes: float = Field(
+        default=30, gt=0, le=100_000, description="After this much silence the AI forgets what was said."
+    )
     agent_timeout_seconds: float = Field(
         default=180, gt=0, le=86_400, description="An agent who is gone for this long loses their sessions."
     )

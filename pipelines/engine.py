@@ -12,6 +12,7 @@ from pipelines.loading import PipelineDocument
 from pipelines.loading.graph import MOST_COMPONENTS
 from pipelines.reply import Reply
 from pipelines.sources import Sources
+from pipelines.tools import ToolResult
 from pipelines.turn import Said, Turn
 from pipelines.verbatim import verbatim_reply
 
@@ -34,6 +35,11 @@ class Engine:
             if any(port["type"] in (Reply, Verdict) for port in outputs.get(name, {}).values())
         ]
         self._turn_takers = [name for name, ports in self._pipeline.inputs().items() if "turn" in ports]
+        self._variants = {key: Engine(variant) for key, variant in document.variants.items()}
+
+    def variant(self, *, channel: str, scope: str) -> "Engine":
+        """The scope's own pipeline, or else that of the kind of channel, or else this one."""
+        return self._variants.get(("scopes", scope)) or self._variants.get(("channels", channel)) or self
 
     async def answer(
         self,
@@ -41,6 +47,7 @@ class Engine:
         sources: Sources,
         *,
         history: Sequence[Said] = (),
+        results: Sequence[ToolResult] = (),
         on_delta: Callable[[str], Awaitable[None]] | None = None,
     ) -> Reply:
         async def ask(part: str) -> Reply:
@@ -51,6 +58,8 @@ class Engine:
             question=question.strip()[:MOST_CHARACTERS].encode(errors="replace").decode(),
             sources=sources,
             deadline=time.monotonic() + self.document.deadline,
+            patience=self.document.deadline,
+            results=results,
             ask=ask,
             stages=self._stages,
             history=history,

@@ -6,12 +6,14 @@ from typing import Any
 
 from pipelines.hits import ByReference, Hits
 from pipelines.product import Product
+from pipelines.tools import ToolCall
 
 
 class Outcome(StrEnum):
     ANSWER = "answer"  # a greeting gets one too, with no citation
     CLARIFY = "clarify"
     NO_ANSWER = "no_answer"
+    TOOL_CALL = "tool_call"  # the text says that it is being looked up
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,5 +32,6 @@ class Reply(ByReference):
     citations: tuple[Citation, ...] = ()
     suggestions: tuple[Citation, ...] = ()  # "did you mean"
     products: tuple[Product, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
     hits: Hits = field(default_factory=Hits)  # the ranking, filled even when there is no answer
     trace: tuple[dict[str, Any], ...] = ()  # each {"stage", "ms", ...}, ready for JSON

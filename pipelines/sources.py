@@ -11,6 +11,7 @@ from pipelines.models.chat import ChatClient
 from pipelines.models.embedder import Embedder, Vectors
 from pipelines.models.reranker import Reranker
 from pipelines.models.serper import Serper
+from pipelines.tools import OfferedTool
 
 
 class VectorStore(Protocol):
@@ -27,5 +28,6 @@ class Sources:
     vector_store: VectorStore | None = None
     chat: ChatClient | None = None
     web_search: Serper | None = None
+    tools: Sequence[OfferedTool] = ()  # those that this shopper may use
     # Whether these entries still stand as the index has them; asked before a model reads them.
     confirm: Callable[[Sequence[Entry]], Awaitable[bool]] | None = None

@@ -1,5 +1,6 @@
 """One question's way through a pipeline."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from pipelines.models.local import LocalEmbedder
 from pipelines.reply import Reply
 from pipelines.small_talk import SmallTalk, small_talk_of
 from pipelines.sources import Sources
+from pipelines.tools import ToolResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +31,15 @@ class Turn(ByReference):
     question: str
     sources: Sources
     deadline: float  # on the clock of time.monotonic
+    patience: float = 0.0  # how long an answer that is streaming may pause, even past the deadline
     ask: Callable[[str], Awaitable[Reply]]  # runs the same pipeline for one part of the question
     stages: frozenset[str] = frozenset()  # the names of those that are on
     history: Sequence[Said] = ()  # oldest first
+    results: Sequence[ToolResult] = ()  # of the calls that an earlier run on this question asked for
     is_part: bool = False  # this turn was started by `ask`
     on_delta: Callable[[str], Awaitable[None]] | None = None
     trace: list[dict[str, Any]] = field(default_factory=list)
+    limits: dict[str, asyncio.Timeout] = field(default_factory=dict, init=False)  # by stage
     probe: Probe | None = None  # left by `dense`, for the stages after it
     wordings: Sequence[str] = ()  # left by `keyword`: the question, also with synonyms put in
     _ahead: Awaitable[Vectors] | None = field(default=None, init=False)

@@ -29,7 +29,10 @@ async def draw_chart(_: AnyStaff, chart: Chart) -> Response:
     def draw() -> str:
         from evaluation.plots import plot  # slow to import
 
-        series = {str(place): [each and round(each, 3) for each in values] for place, values in enumerate(chart.series)}
+        series = {
+            str(place): [each and round(each, 3) for each in values]
+            for place, values in enumerate(chart.series)
+        }
         return plot(chart.labels, series, legend=False)
 
     return Response(await asyncio.to_thread(draw), media_type="image/svg+xml")

@@ -60,7 +60,8 @@ async def _store(
     upload = await asyncio.to_thread(attachments.inspect_upload, file.filename or "", data)
     await services.files.put(who.tenant.name, upload.path, data)
     try:
-        await services.desk.run(who.tenant.name, attachments.record, who, session_id, upload)
+        staff_id = who.user_id if who.role == "admin" else 0
+        await services.desk.run(who.tenant.name, attachments.record, session_id, upload, staff_id)
     except Exception:
         await services.files.remove(who.tenant.name, [upload.path])
         raise

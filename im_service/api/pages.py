@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from im_service.api.access import CurrentTenant, Service
 from im_service.api.routing import rest_router
-from im_service.demo import is_demo_folder
+from im_service.demo import ORDERS_PATH, is_demo_folder
 from im_service.errors import NotFoundError
 from im_service.tenants import DEFAULT_TENANT
 
@@ -58,6 +58,16 @@ async def front_page(request: Request, tenant: CurrentTenant, services: Service)
     in_english = [product for product in products if product.on_sale and product.title.isascii()]
     in_chinese = [product for product in products if product.on_sale and not product.title.isascii()]
     return _page(request, "demo", _NOT_FRAMED, shelves={"en": in_english[:_SHELF], "zh": in_chinese[:_SHELF]})
+
+
+@router.post(ORDERS_PATH)
+async def demo_order(services: Service, call: dict[str, Any]) -> dict[str, str]:
+    """The made-up shop's side of the tool `order_status`."""
+    if not is_demo_folder(services.settings.data_dir):
+        raise NotFoundError("This is no demo.")
+    if call.get("language") == "zh":
+        return {"text": "您的示例订单（K15 电水壶）已从杭州仓发出，预计明天送达。"}
+    return {"text": "Your sample order (a K15 kettle) has left Hangzhou, and should arrive tomorrow."}
 
 
 @router.get("/chat")

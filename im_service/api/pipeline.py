@@ -12,6 +12,7 @@ from im_service.api.routing import rest_router
 from im_service.assistant import versions
 from im_service.assistant.editing import Edit
 from im_service.assistant.publishing import Change, Published
+from im_service.assistant.service import Asking
 from im_service.assistant.shown import ShownGraph, ShownReply
 from im_service.clock import rfc3339
 from im_service.errors import InvalidError
@@ -165,7 +166,10 @@ async def try_pipeline(who: Configurer, services: Service, trial: Trial) -> Enve
     live = (await try_question(who, services, trial)).data
     if proposed:
         reply = await assistant.run_on(
-            proposed, trial.question, history=trial.history, user=f"staff:{who.user_id}", shows_hits=True
+            proposed,
+            trial.question,
+            Asking(history=trial.history, user=f"staff:{who.user_id}"),
+            shows_hits=True,
         )
         edited = ShownReply.of(reply)
     return ok(Tried(live=live, edited=edited))
@@ -176,7 +180,7 @@ async def try_question(who: KnowledgeEditor, services: Service, asked: Question)
     """Answer a question with the live pipeline, and show each stage's hits, scores and time."""
     setup = await services.assistant.live(who.tenant.name)
     reply = await services.assistant.run_on(
-        setup, asked.question, history=asked.history, user=f"staff:{who.user_id}", shows_hits=True
+        setup, asked.question, Asking(history=asked.history, user=f"staff:{who.user_id}"), shows_hits=True
     )
     return ok(ShownReply.of(reply))
 

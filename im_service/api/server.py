@@ -9,7 +9,6 @@ from im_service.api.app import create_app
 from im_service.errors import InvalidError
 from im_service.services import Services
 
-_HEARTBEAT_SECONDS = 25
 _LARGEST_FRAME = 2**20
 
 
@@ -24,8 +23,8 @@ def create_server(services: Services) -> uvicorn.Server:
         server_header=False,
         proxy_headers=bool(proxies),
         forwarded_allow_ips=proxies,
-        ws_ping_interval=_HEARTBEAT_SECONDS,
-        ws_ping_timeout=_HEARTBEAT_SECONDS,
+        ws_ping_interval=services.settings.hub.heartbeat_seconds,
+        ws_ping_timeout=services.settings.hub.heartbeat_seconds,
         ws_max_size=_LARGEST_FRAME,
         ws_per_message_deflate=False,  # frames are small, and a compressor's memory is per socket
         timeout_graceful_shutdown=5,

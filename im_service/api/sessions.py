@@ -131,5 +131,7 @@ async def list_notes(who: Viewer, services: Service, session_id: Id) -> Envelope
 
 @router.post("/{session_id}/notes")
 async def add_note(who: Agent, services: Service, session_id: Id, new: NewNote) -> Envelope[NoteView]:
-    note = await services.desk.run(who.tenant.name, conversation.add_note, who, session_id, new.content)
+    note = await services.desk.run(
+        who.tenant.name, conversation.add_note, who.user_id, session_id, new.content
+    )
     return ok(NoteView.of(note, who.tenant))

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -13,6 +13,10 @@ from im_service.assistant.secrets import Keys
 from im_service.errors import InvalidError, describe
 from im_service.settings import Settings
 from pipelines.models.connections import Connection, Connections
+from pipelines.tools import HttpToolSettings
+
+if TYPE_CHECKING:
+    from pipelines.loading import PipelineDocument
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +29,7 @@ class MissingSecretError(InvalidError):
 class Granted:
     connections: Connections
     keys: Keys = field(repr=False)
+    tools: dict[str, HttpToolSettings] = field(default_factory=dict)
 
 
 class ConnectionRules:
@@ -32,23 +37,29 @@ class ConnectionRules:
         self._addresses = addresses
         self.operators = _operators_own(settings)
 
-    def check(self, connections: Connections, trusted: Collection[str], keys: Keys) -> None:
-        for kind, connection in connections.given():
+    def check(self, document: "PipelineDocument", trusted: Collection[str], keys: Keys) -> None:
+        for kind, connection in document.outside:
             self._check(kind, connection, trusted, keys)
 
-    def grant(self, tenant: str, connections: Connections, trusted: Collection[str], keys: Keys) -> Granted:
+    def grant(
+        self, tenant: str, document: "PipelineDocument", trusted: Collection[str], keys: Keys
+    ) -> Granted:
         """Checked again on every load, since the allow-list may have shrunk or a key been removed."""
-        granted: dict[str, Any] = dict(self.operators.connections.given())
-        for kind, connection in connections.given():
-            if not connection.in_use:
-                continue
+
+        def stands(kind: str, connection: Connection) -> bool:
             try:
                 self._check(kind, connection, trusted, keys)
-                granted[kind] = connection
             except InvalidError as error:
                 logger.warning("Tenant %s runs without its %s connection. %s", tenant, kind, error)
-                granted[kind] = None
-        return Granted(Connections(**granted), {**keys, **self.operators.keys})
+                return False
+            return True
+
+        granted: dict[str, Any] = dict(self.operators.connections.given())
+        for kind, connection in document.connections.given():
+            if connection.in_use:
+                granted[kind] = connection if stands(kind, connection) else None
+        tools = {name: tool for name, tool in document.tools.items() if tool.in_use and stands(name, tool)}
+        return Granted(Connections(**granted), {**keys, **self.operators.keys}, tools)
 
     def _check(self, kind: str, connection: Connection, trusted: Collection[str], keys: Keys) -> None:
         if connection.url and connection.url not in trusted:

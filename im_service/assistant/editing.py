@@ -1,13 +1,14 @@
 """Changing one thing in a pipeline file, and leaving its comments and the rest as they were written."""
 
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from im_service.assistant.setups import Setup
 from im_service.errors import InvalidError
 
 
@@ -83,3 +84,14 @@ def _quoted(value: Any) -> Any:
     if type(value) is dict:
         return {name if name.isidentifier() else _quoted(name): _quoted(item) for name, item in value.items()}
     return DoubleQuotedScalarString(value) if isinstance(value, str) else value
+
+
+def changed(setup: Setup, changes: Mapping[tuple[str, str], Any]) -> str:
+    """The setup's text with these values, by stage and parameter. The parameter `enabled` is the switch."""
+    edit = Edit(setup.version.text, setup.stages)
+    for (stage, name), value in changes.items():
+        if name == "enabled":
+            edit.switch(stage, value)
+        else:
+            edit.set_parameter(stage, name, value)
+    return edit.text

@@ -64,7 +64,7 @@ class Publisher:
             trusted=_trusted(engine, change, live),
         )
         keys = {**keys, **change.keys}
-        self._setups.rules.check(engine.document.connections, version.trusted, keys)
+        self._setups.rules.check(engine.document, version.trusted, keys)
         return self._setups.build(tenant, version, engine, keys)
 
     async def publish(self, tenant: str, change: Change) -> Published:
@@ -102,7 +102,7 @@ def _trusted(engine: "Engine", change: Change, live: Version) -> list[str]:
     """The addresses that need not be on the allow-list, because the operator wrote them."""
     if change.restores:
         return change.restores.trusted
-    used = {connection.url for _, connection in engine.document.connections.given()}
+    used = {connection.url for _, connection in engine.document.outside}
     return sorted(used if change.origin in _BY_THE_OPERATOR else used.intersection(live.trusted))
 
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from pipelines.models.embedder import Embedder
 from pipelines.models.local import LocalReranker, local_reranker
 from pipelines.reply import Reply
 from pipelines.sources import Sources
+from pipelines.tools import OfferedTool, ToolResult
 from pipelines.turn import Said
 
 if TYPE_CHECKING:
@@ -40,6 +41,22 @@ _MODEL_CHECK_SECONDS = 1
 class Answer:
     reply: Reply
     version: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Asking:
+    """All about a question but its words."""
+
+    history: Sequence[Said] = ()
+    user: str = ""  # whose allowance of model calls it uses
+    channel: str = ""  # the kind
+    scope: str = ""
+    tools: Sequence[OfferedTool] = ()
+    results: Sequence[ToolResult] = ()
+    on_delta: Callable[[str], Awaitable[None]] | None = None
+
+
+NOBODY = Asking()
 
 
 class Assistant:
@@ -61,34 +78,23 @@ class Assistant:
             settings.config_dir / "tenants", services.db, services.tenants, self.publisher
         )
 
-    async def answer(
-        self,
-        tenant: str,
-        question: str,
-        *,
-        history: Sequence[Said] = (),
-        on_delta: Callable[[str], Awaitable[None]] | None = None,
-        user: str = "",
-    ) -> Answer:
+    async def answer(self, tenant: str, question: str, asking: Asking = NOBODY) -> Answer:
         setup = await self.live(tenant)
-        reply = await self.run_on(setup, question, history=history, on_delta=on_delta, user=user)
-        return Answer(reply, setup.version.number)
+        return Answer(await self.run_on(setup, question, asking), setup.version.number)
 
     async def run_on(
-        self,
-        setup: Setup,
-        question: str,
-        *,
-        history: Sequence[Said] = (),
-        on_delta: Callable[[str], Awaitable[None]] | None = None,
-        user: str = "",
-        shows_hits: bool = False,
+        self, setup: Setup, question: str, asking: Asking = NOBODY, *, shows_hits: bool = False
     ) -> Reply:
         """Run any setup, live or proposed. It runs again if an entry that would be shown has changed."""
-        with asking_for(user):
+        if (engine := setup.engine.variant(channel=asking.channel, scope=asking.scope)) is not setup.engine:
+            setup = replace(setup, engine=engine)
+        on_delta = asking.on_delta
+        with asking_for(asking.user):
             for _ in range(_MOST_RUNS):
-                sources = await self.sources(setup)
-                reply = await setup.engine.answer(question, sources, history=history, on_delta=on_delta)
+                sources = replace(await self.sources(setup), tools=asking.tools)
+                reply = await engine.answer(
+                    question, sources, history=asking.history, results=asking.results, on_delta=on_delta
+                )
                 shown = _shown(reply, shows_hits)
                 if not shown or await self._services.knowledge.confirm(setup.tenant, shown):
                     return reply
@@ -140,7 +146,8 @@ class Assistant:
 
     async def qdrant(self, tenant: str) -> tuple[QdrantSettings, str] | None:
         """The server and the collection's name: the tenant's own, or else the operator's."""
-        granted = (await self.live(tenant)).granted
+        # Not by `live`, which may be waiting for the very evaluation that asks this.
+        granted = (await self.setups.live(tenant)).granted
         if own := granted.connections.qdrant:
             key = SecretStr(granted.keys[own.secret, own.url]) if own.secret else None
             return QdrantSettings(url=own.url, api_key=key), own.collection

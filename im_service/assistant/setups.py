@@ -35,6 +35,7 @@ class Policy:
     human_keywords: tuple[str, ...] | None  # None: the desk's own
     uses_chat_model: bool
     auto_eval: bool
+    looks_products_up: bool
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ class Setup:
             enabled=desk.ai_enabled,
             human_keywords=None if desk.human_keywords is None else tuple(desk.human_keywords),
             uses_chat_model=self.clients.chat is not None and not self.stages.isdisjoint(_CHAT_STAGES),
-            auto_eval=desk.auto_eval,
+            auto_eval=desk.auto_eval and self.clients.chat is not None,
+            looks_products_up=self.engine.document.stages.get("products", {}).get("as_tool", False),
         )
 
 
@@ -105,7 +107,7 @@ class Setups:
         return versions.live(connection, tenant), secrets.keys_of(connection, tenant)
 
     def build(self, tenant: str, version: Version, engine: "Engine", keys: Keys) -> Setup:
-        granted = self.rules.grant(tenant, engine.document.connections, version.trusted, keys)
+        granted = self.rules.grant(tenant, engine.document, version.trusted, keys)
         clients = self.pool.clients(
             granted.connections, lambda name, url: granted.keys[name, url], partial(self._admit, tenant)
         )

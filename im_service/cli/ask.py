@@ -24,12 +24,13 @@ _CANDIDATES_SHOWN = 5
 )
 async def command(run: Invocation, question: str, file: Path | None, history: tuple[str, ...]) -> None:
     """Answer QUESTION as a shopper would see it, and show what each stage found."""
+    from im_service.assistant.service import Asking
     from im_service.assistant.shown import ShownReply
     from pipelines.turn import Said
 
     assistant, setup = await prepared(run, question, file)
     said = [Said("assistant" if place % 2 else "user", text) for place, text in enumerate(history)]
-    reply = await assistant.run_on(setup, question, history=said, shows_hits=True)
+    reply = await assistant.run_on(setup, question, Asking(history=said), shows_hits=True)
     sources = [
         f"Source: {', '.join(filter(None, [citation.title, citation.source, citation.location]))}"
         for citation in reply.citations

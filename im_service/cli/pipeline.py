@@ -11,7 +11,7 @@ import click
 from im_service.assistant import versions
 from im_service.assistant.files import read_pipeline
 from im_service.assistant.publishing import Change, Published
-from im_service.cli.asking import PIPELINE_FILE
+from im_service.cli.asking import PIPELINE_FILE, setup_of
 from im_service.cli.plumbing import Group, Invocation
 from im_service.clock import rfc3339
 
@@ -83,6 +83,27 @@ async def publish(run: Invocation, file: Path, note: str, force: bool) -> None:
     assistant = (await run.services()).assistant
     await assistant.live(run.tenant)
     _report(run, await assistant.publisher.publish(run.tenant, change))
+
+
+@command.command()
+@click.argument("file", type=PIPELINE_FILE)
+@click.option(
+    "--count", type=click.IntRange(1, 100_000), default=200, help="How many of the latest questions [200]."
+)
+async def replay(run: Invocation, file: Path, count: int) -> None:
+    """Show which of shoppers' latest questions FILE would answer otherwise. No shopper sees it."""
+    from im_service.quality import trials
+
+    assistant, proposed = await setup_of(run, file)
+    found = await trials.replay(await run.services(), await assistant.live(run.tenant), proposed, count)
+    lines = [
+        f"{each.question}\n  now:   {each.before[:100]!r}\n  would: {each.after[:100]!r}"
+        for each in found.changed
+    ]
+    run.show(
+        found.model_dump(),
+        "\n".join([*lines, f"{len(found.changed)} of {found.questions} answers would change."]),
+    )
 
 
 @command.command()

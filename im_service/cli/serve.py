@@ -37,11 +37,12 @@ async def command(run: Invocation, demo: bool, host: str, port: int) -> None:
             logger.warning("%s holds the demo shop. Give your own shop another --data folder.", run.data)
         services = await run.services()
         shown_host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        origin = (run.settings.public_url or f"http://{shown_host}:{listener.getsockname()[1]}").rstrip("/")
+        own_address = f"http://{shown_host}:{listener.getsockname()[1]}"
+        origin = (run.settings.public_url or own_address).rstrip("/")
         addresses = {"url": f"{origin}{path_prefix(run.tenant)}/", "data": str(run.settings.data_dir)}
         text = "Replydesk is at {url} with its data in {data}"
         if demo:
-            addresses["staff_link"] = origin + await load_demo(services)
+            addresses["staff_link"] = origin + await load_demo(services, own_address)
             text += "\nStaff console (this link works once): {staff_link}"
         warming = asyncio.create_task(_warm_up(services, run.tenant, embed=demo))
         server = create_server(services)

@@ -10,7 +10,6 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, insert, select
 
-from im_service.accounts.identity import Identity
 from im_service.desk.content import message_type_of
 from im_service.desk.ledger import Ledger
 from im_service.errors import InvalidError, NotFoundError
@@ -36,6 +35,15 @@ _DOCUMENTS = {
     ".docx": (f"{_OFFICE}.wordprocessingml.document", rb"%s.*word/|%s" % (_ZIP, _OLE)),  # OLE when encrypted
     ".xlsx": (f"{_OFFICE}.spreadsheetml.sheet", rb"%s.*xl/|%s" % (_ZIP, _OLE)),
 }
+_AUDIO = {
+    ".wav": ("audio/wav", rb"RIFF.{4}WAVE"),
+    ".mp3": ("audio/mpeg", rb"ID3|\xff[\xe0-\xff]"),
+    ".ogg": ("audio/ogg", rb"OggS"),
+    ".flac": ("audio/flac", rb"fLaC"),
+    ".m4a": ("audio/mp4", rb".{4}ftyp"),
+    ".webm": ("audio/webm", rb"\x1a\x45\xdf\xa3"),
+    ".amr": ("audio/amr", rb"#!AMR"),
+}
 _TEXTS = {".txt": "text/plain", ".csv": "text/csv", ".md": "text/markdown"}
 
 
@@ -47,10 +55,10 @@ class Upload:
     mime: str
 
 
-def inspect_upload(file_name: str, data: bytes) -> Upload:
+def inspect_upload(file_name: str, data: bytes, *, or_audio: bool = False) -> Upload:
     name = re.sub(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]", "", PureWindowsPath(file_name).name)[-255:]
     extension = PureWindowsPath(name).suffix.lower()
-    if extension not in (known := (*_IMAGE_EXTENSIONS, *_DOCUMENTS, *_TEXTS)):
+    if extension not in (known := (*_IMAGE_EXTENSIONS, *_DOCUMENTS, *_TEXTS, *(_AUDIO if or_audio else ()))):
         raise InvalidError(f"Only these types of file can be sent: {' '.join(known)}.")
     if not 0 < len(data) <= LARGEST:
         raise InvalidError("The file is larger than 10 MB." if data else "The file is empty.")
@@ -64,11 +72,11 @@ def _mime_of(extension: str, data: bytes) -> str | None:
         is_text = b"\0" not in data or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return _TEXTS[extension] if is_text else None
     # Phones often save one kind of picture under another's extension.
-    candidates = _IMAGES.items() if extension in _IMAGE_EXTENSIONS else [_DOCUMENTS[extension]]
+    candidates = _IMAGES.items() if extension in _IMAGE_EXTENSIONS else [(_DOCUMENTS | _AUDIO)[extension]]
     return next((mime for mime, signature in candidates if re.match(signature, data, re.DOTALL)), None)
 
 
-def record(ledger: Ledger, who: Identity, session_id: int, upload: Upload) -> None:
+def record(ledger: Ledger, session_id: int, upload: Upload, staff_id: int = 0) -> None:
     session = ledger.session(session_id)
     described = {"name": upload.name, "size": upload.size}
     ledger.connection.execute(
@@ -77,10 +85,10 @@ def record(ledger: Ledger, who: Identity, session_id: int, upload: Upload) -> No
         )
     )
     extra = described | {"type": message_type_of(upload.mime)}
-    if who.role == "user":
-        ledger.log("file_uploaded", "user", session, extra=extra)
+    if staff_id:
+        ledger.log("file_uploaded", "staff", session, extra=extra, staff_id=staff_id)
     else:
-        ledger.log("file_uploaded", "staff", session, extra=extra, staff_id=who.user_id)
+        ledger.log("file_uploaded", "user", session, extra=extra)
 
 
 def find(connection: Connection, tenant: str, path: str) -> Row[Any]:

@@ -80,11 +80,12 @@ def mark_delivered(ledger: Ledger, message_ids: Collection[int]) -> None:
     ledger.connection.execute(update(messages).where(messages.c.id.in_(message_ids)).values(is_read=True))
 
 
-def add_note(ledger: Ledger, who: Identity, session_id: int, content: str) -> Row[Any]:
+def add_note(ledger: Ledger, staff_id: int, session_id: int, content: str) -> Row[Any]:
+    """With `staff_id` 0, the note is the service's own."""
     session = ledger.session(session_id)
     new = insert(notes).values(
-        tenant=session.tenant, session_id=session_id, staff_id=who.user_id, content=content
+        tenant=session.tenant, session_id=session_id, staff_id=staff_id, content=content
     )
     note = ledger.connection.execute(new.returning(notes)).one()
-    ledger.tell(to_inbox(session_id, "note", id=note.id, staff_id=who.user_id, content=content))
+    ledger.tell(to_inbox(session_id, "note", id=note.id, staff_id=staff_id, content=content))
     return note

@@ -4,11 +4,10 @@ import time
 
 from im_service.accounts.identity import REPLY, Identity
 from im_service.clock import now_ms
-from im_service.desk import inbox, presence, upkeep
+from im_service.desk import presence, upkeep
 from im_service.desk.transactions import Transactions
 from im_service.storage.database import Database
 from im_service.tenants import Tenants
-from pipelines.turn import Said
 
 
 class Desk(Transactions):
@@ -22,11 +21,6 @@ class Desk(Transactions):
         if who.can(REPLY) and (now := time.monotonic()) >= self._noted.get(who.key, 0):
             self._noted[who.key] = now + min(15, who.tenant.options.agent_timeout_seconds / 4)
             await self.run(who.tenant.name, presence.seen, who.user_id)
-
-    async def history(self, who: Identity, session_id: int) -> list[Said]:
-        """A session's latest texts, oldest first, for someone who may read it."""
-        await self._db.read(inbox.readable_session, who, session_id)
-        return await self._db.read(inbox.history, session_id)
 
     async def sweep(self) -> None:
         for name in await self._db.read(upkeep.busy_tenants):

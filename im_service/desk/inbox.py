@@ -1,20 +1,17 @@
 """Reading sessions and transcripts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
 from im_service.accounts.identity import Identity
 from im_service.desk.ledger import session_by_id
-from im_service.desk.records import Message, Mode, Sender, Session, Status
+from im_service.desk.records import Message, Mode, Session, Status
 from im_service.errors import ForbiddenError
 from im_service.storage.tables.desk import messages, notes, sessions, staff
-from pipelines.turn import Said
 
 _LISTED = 50
-_REMEMBERED = 8
-_LOOKED_AT = 24
 
 _LATEST = (
     select(messages)
@@ -80,14 +77,3 @@ def notes_on(connection: Connection, who: Identity, session_id: int) -> Sequence
     return connection.execute(
         select(notes).where(notes.c.session_id == session.id).order_by(notes.c.id)
     ).all()
-
-
-def history(connection: Connection, session_id: int, *, unanswered: Collection[int] = ()) -> list[Said]:
-    """What the assistant remembers: oldest first, and no customer's message from the `unanswered` on."""
-    cut = min(unanswered, default=float("inf"))
-    said = [
-        Said("user" if message.sender_type == Sender.CUSTOMER else "assistant", message.content)
-        for message in latest_messages(connection, session_id, limit=_LOOKED_AT)
-        if message.type == "text" and (message.id < cut or message.sender_type != Sender.CUSTOMER)
-    ]
-    return said[:_REMEMBERED][::-1]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, insert, select
 
 from im_service.clock import now_ms
 from im_service.desk.frames import Dispatch, message_dispatch
-from im_service.desk.records import Content, Message, Sender, Session
+from im_service.desk.records import DELIVERY, TURN, WEB, Content, Message, Sender, Session
 from im_service.errors import NotFoundError
 from im_service.reports.recording import EventName, EventSource, Recorder
 from im_service.storage.tables.desk import messages, outbox, sessions, tasks
@@ -18,6 +18,7 @@ from im_service.tenants import Tenant
 
 IS_OPEN = text("sessions.status < 3")  # spelled out, so that the partial index applies
 
+LEASE_MS = 15_000
 _LAST_MSG_LENGTH = 255
 _SOURCES: dict[Sender, EventSource] = {
     Sender.SYSTEM: "system",
@@ -32,6 +33,7 @@ _OPEN_SESSION = select(sessions).where(
     sessions.c.tenant == bindparam("tenant"),
     sessions.c.user_id == bindparam("user_id"),
     sessions.c.channel == bindparam("channel"),
+    sessions.c.scope == bindparam("scope"),
     IS_OPEN,
 )
 _REPEATED = select(messages).where(
@@ -40,6 +42,9 @@ _REPEATED = select(messages).where(
 _UPDATE_SESSION = update(sessions).where(sessions.c.id == bindparam("session_id"))
 _INSERT_MESSAGE = insert(messages).returning(messages.c.id)
 _INSERT_OUTBOX = insert(outbox)
+_INSERT_TASK = insert(tasks)
+IN_LANE = (tasks.c.tenant == bindparam("tenant")) & (tasks.c.lane == bindparam("lane"))
+_FIRST_LEASE = select(tasks.c.lease, tasks.c.lease_until).where(IN_LANE).order_by(tasks.c.id).limit(1)
 
 
 def new_trace_id() -> str:
@@ -52,21 +57,25 @@ def session_by_id(connection: Connection, tenant: str, session_id: int) -> Sessi
     return Session(**row._asdict())
 
 
-def open_session_of(connection: Connection, tenant: str, channel: str, user_id: int) -> Session | None:
-    key = {"tenant": tenant, "channel": channel, "user_id": user_id}
+def open_session_of(
+    connection: Connection, tenant: str, channel: str, user_id: int, scope: str = ""
+) -> Session | None:
+    key = {"tenant": tenant, "channel": channel, "user_id": user_id, "scope": scope}
     row = connection.execute(_OPEN_SESSION, key).first()
     return Session(**row._asdict()) if row else None
 
 
 class Ledger:
-    def __init__(self, connection: Connection, tenant: Tenant) -> None:
+    def __init__(self, connection: Connection, tenant: Tenant, node: str) -> None:
+        self.node = node  # empty in a process that works on no tasks
         self.connection = connection
         self.tenant = tenant
         self.now = now_ms()
         self.trace_id = ""
         self.recorder = Recorder(tenant.name, self.now)
-        self.awaiting_ai: set[int] = set()  # sessions with a new task
-        self.taken_from_ai: set[int] = set()
+        self.lanes_with_work: set[str] = set()
+        self.lanes_ended: set[str] = set()
+        self.waiting_turns: int | None = None  # counted once a transaction
         self.announced: list[tuple[int, Dispatch | None]] = []  # None: only that the session changed
         self._sessions: dict[int, Session] = {}  # one object a row, so that none goes stale
 
@@ -75,8 +84,8 @@ class Ledger:
             session_by_id(self.connection, self.tenant.name, session_id)
         )
 
-    def open_session(self, channel: str, user_id: int) -> Session | None:
-        session = open_session_of(self.connection, self.tenant.name, channel, user_id)
+    def open_session(self, channel: str, user_id: int, scope: str) -> Session | None:
+        session = open_session_of(self.connection, self.tenant.name, channel, user_id, scope)
         return self._keep(session) if session else None
 
     def sessions(self, statement: Executable) -> list[Session]:
@@ -142,17 +151,32 @@ class Ledger:
             "message_sent", _SOURCES[sender], session, message_id=message.id, extra={"type": content.type}
         )
         self.tell(message_dispatch(self.tenant, session, message, skip))
+        if session.channel != WEB and sender != Sender.CUSTOMER:
+            self.add_task(f"{DELIVERY}:{session.key}", session.id, message.id)
         return message
 
+    def add_task(self, lane: str, session_id: int = 0, message_id: int = 0, payload: Any = None) -> None:
+        """A lane's tasks share one lease, so that one process works on them, in order."""
+        where = {"tenant": self.tenant.name, "lane": lane}
+        first = self.connection.execute(_FIRST_LEASE, where).first()
+        lease, until = first or (self.node, self.now + LEASE_MS if self.node else 0)
+        about = {"session_id": session_id, "message_id": message_id, "trace_id": self.trace_id}
+        self.connection.execute(
+            _INSERT_TASK, where | about | {"payload": payload or {}, "lease": lease, "lease_until": until}
+        )
+        self.lanes_with_work.add(lane)
+
     def silence_ai(self, session: Session) -> None:
-        self.connection.execute(delete(tasks).where(tasks.c.session_id == session.id))
-        self.taken_from_ai.add(session.id)
+        lane = f"{TURN}:{session.id}"
+        self.connection.execute(delete(tasks).where(IN_LANE), {"tenant": self.tenant.name, "lane": lane})
+        self.lanes_with_work.discard(lane)
+        self.lanes_ended.add(lane)
 
     def forget(self, session_ids: Collection[int]) -> None:
         """Drop what this transaction still has to write about sessions that are being erased."""
         self.recorder.flush(self.connection)
         self.announced = [each for each in self.announced if each[0] not in session_ids]
-        self.taken_from_ai.update(session_ids)
+        self.lanes_ended.update(f"{TURN}:{session_id}" for session_id in session_ids)
         for session_id in session_ids:
             self._sessions.pop(session_id, None)
 

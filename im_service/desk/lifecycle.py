@@ -13,7 +13,7 @@ from im_service.desk.ledger import Ledger
 from im_service.desk.presence import enrol
 from im_service.desk.queueing import assign, drain, enqueue, invite_message_if_away, loads, online_staff
 from im_service.desk.records import Content, Sender, Session, Status
-from im_service.desk.summary import summarise
+from im_service.desk.summary import cause_of_hand_off, summarise
 from im_service.errors import ForbiddenError, InvalidError
 from im_service.storage.tables.desk import sessions, transfers
 from pipelines.language import Language
@@ -25,12 +25,17 @@ def open_session(
     user_id: int,
     *,
     ai_enabled: bool,
+    scope: str = "",
+    address: str = "",
     visitor: Mapping[str, Any] | None = None,
     language: Language | None = None,
 ) -> Session:
     """The customer's one open session, made if need be. `language` holds until they have written."""
-    if (session := ledger.open_session(channel, user_id)) is None:
-        return _create(ledger, channel, user_id, ai_enabled, dict(visitor or {}), language or "zh")
+    if (session := ledger.open_session(channel, user_id, scope)) is None:
+        whose = {"channel": channel, "user_id": user_id, "scope": scope, "address": address}
+        return _create(ledger, ai_enabled, **whose, visitor=dict(visitor or {}), language=language or "zh")
+    if address != session.address:
+        ledger.change(session, address=address)
     if visitor and (merged := {**session.visitor, **visitor}) != session.visitor:
         ledger.change(session, visitor=merged)
     if language and language != session.language and not session.first_asked_at:
@@ -40,20 +45,15 @@ def open_session(
     return session
 
 
-def _create(
-    ledger: Ledger, channel: str, user_id: int, ai_enabled: bool, visitor: dict[str, Any], language: Language
-) -> Session:
+def _create(ledger: Ledger, ai_enabled: bool, **values: Any) -> Session:
     new = insert(sessions).values(
         tenant=ledger.tenant.name,
         created_at=ledger.now,
         updated_at=ledger.now,
         active_at=ledger.now,
-        channel=channel,
-        user_id=user_id,
         mode="ai",
         status=int(Status.SERVING),
-        visitor=visitor,
-        language=language,
+        **values,
     )
     [session] = ledger.sessions(new.returning(sessions))
     ledger.touch(session.id)
@@ -68,7 +68,11 @@ def hand_off(ledger: Ledger, session: Session, *, reason: str) -> None:
     if not session.is_with_ai:
         return
     _leave_ai(ledger, session)
-    ledger.log("to_human", "system" if reason == "ai_off" else "user", session, extra={"reason": reason})
+    if reason == "ai_off":
+        ledger.log("to_human", "system", session, extra={"reason": reason, "cause": reason})
+    else:
+        answer_id, cause = cause_of_hand_off(ledger.connection, session)
+        ledger.log("to_human", "user", session, message_id=answer_id, extra={"reason": reason, **cause})
     ledger.post(session, Sender.SYSTEM, Content(phrases.HANDING_OFF[session.language], "system"))
     enqueue(ledger, session)
     drain(ledger, newcomer=session)

@@ -9,11 +9,20 @@ from im_service.desk.frames import to_inbox
 from im_service.desk.ledger import Ledger
 from im_service.desk.queueing import drain
 from im_service.storage.tables.accounts import identities
-from im_service.storage.tables.desk import attachments, messages, notes, outbox, sessions, tasks, transfers
+from im_service.storage.tables.desk import (
+    attachments,
+    dead_letters,
+    messages,
+    notes,
+    outbox,
+    sessions,
+    tasks,
+    transfers,
+)
 from im_service.storage.tables.reports import events, feedback
 
 # Every table with a `session_id` that may hold a customer's words.
-OF_SESSIONS = (messages, notes, attachments, feedback, transfers, tasks, outbox)
+OF_SESSIONS = (messages, notes, attachments, feedback, transfers, tasks, dead_letters, outbox)
 
 
 def _their_sessions(tenant: str, user_id: int) -> Select[Any]:
@@ -44,7 +53,10 @@ def erase(ledger: Ledger, user_id: int) -> int:
     blank: dict[str, Any] = {"user_id": 0, "session_id": 0, "message_id": 0, "extra": {}, "meta": {}}
     connection.execute(update(events).filter_by(tenant=tenant, user_id=user_id).values(blank))
     connection.execute(delete(sessions).filter_by(tenant=tenant, user_id=user_id))
-    connection.execute(delete(identities).filter_by(tenant=tenant, source="guest", id=-user_id))
+    is_theirs = (identities.c.id == -user_id) | (identities.c.linked_user_id == user_id)
+    connection.execute(
+        delete(identities).filter_by(tenant=tenant).where(is_theirs, identities.c.source != "account")
+    )
     for session_id in session_ids:
         ledger.tell(to_inbox(session_id, "erased"))
     drain(ledger)

@@ -8,6 +8,9 @@ from pipelines.language import Language
 
 WEB = "web"
 
+# Kinds of task. A lane's name is one of these, a colon, and what its tasks have in common.
+TURN, DELIVERY, INTAKE, TOOL, JUDGE = "turn", "delivery", "intake", "tool", "judge"
+
 Mode = Literal["ai", "human"]
 
 
@@ -32,6 +35,8 @@ class Session:
     updated_at: int
     user_id: int
     channel: str
+    scope: str
+    address: str
     staff_id: int
     mode: Mode
     status: int
@@ -50,6 +55,10 @@ class Session:
     ai_answered: bool
     rating: int
     rating_comment: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}:{self.user_id}:{self.scope}"
 
     @property
     def is_with_ai(self) -> bool:

@@ -37,6 +37,7 @@ class Transactions:
         self._tenants = tenants
         self._waiting: dict[str, list[_Waiting]] = {}
         self._writers: set[asyncio.Task[None]] = set()
+        self.node = ""  # set while this process works on tasks
         self.after_commit: list[Callable[[Ledger], None]] = []
 
     def run(
@@ -61,7 +62,9 @@ class Transactions:
             while waiting:
                 batch, size = waiting[:size], _LARGEST_BATCH
                 try:
-                    ledger, results = await self._db.write(_apply, await self._tenants.get(tenant), batch)
+                    ledger, results = await self._db.write(
+                        _apply, await self._tenants.get(tenant), self.node, batch
+                    )
                 except _ActionFailedError as failed:
                     if failed.position:
                         size = failed.position  # those before it go again, by themselves
@@ -81,9 +84,11 @@ class Transactions:
             del self._waiting[tenant]
 
 
-def _apply(connection: Connection, tenant: Tenant, batch: list[_Waiting]) -> tuple[Ledger, list[Any]]:
+def _apply(
+    connection: Connection, tenant: Tenant, node: str, batch: list[_Waiting]
+) -> tuple[Ledger, list[Any]]:
     lock(connection, f"desk:{tenant.name}")
-    ledger, results = Ledger(connection, tenant), []
+    ledger, results = Ledger(connection, tenant, node), []
     for position, each in enumerate(batch):
         ledger.trace_id = new_trace_id()
         try:

@@ -33,6 +33,7 @@ class SessionView(Record):
     user_id: int
     staff_id: int
     channel: str
+    scope: str
     mode: Mode
     status: int = Field(description="1 waiting, 2 in service, 3 closed.")
     queue_position: int

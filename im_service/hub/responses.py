@@ -1,14 +1,18 @@
 """A pipeline's reply as the shopper gets it and the log keeps it."""
 
+import logging
 from dataclasses import asdict
 from typing import Any
 
 from im_service.desk import phrases
 from im_service.hub.events import ReachResponse
 from im_service.reports.recording import EventName
+from pipelines.errors import ReplydeskError
 from pipelines.language import language_of
 from pipelines.reply import Outcome, Reply
 from pipelines.small_talk import small_talk_of
+
+logger = logging.getLogger(__name__)
 
 
 def response_of(question: str, reply: Reply, version: int, latency_ms: int) -> ReachResponse:
@@ -44,13 +48,25 @@ def response_of(question: str, reply: Reply, version: int, latency_ms: int) -> R
         extra=extra | {"pipeline_version": version},
         events=events,
         is_small_talk=is_small_talk,
+        question=question,
+        calls=reply.calls,
     )
 
 
-def apology(question: str, error: str, latency_ms: int) -> ReachResponse:
+def reason_of(error: Exception) -> str:
+    """Words that staff may see. An unforeseen error may quote anything, so it goes to the log."""
+    if isinstance(error, ReplydeskError):
+        return str(error)
+    logger.error("A task failed", exc_info=error)
+    return type(error).__name__
+
+
+def apology(
+    question: str, error: str, latency_ms: int, phrase: phrases.Phrase = phrases.APOLOGY
+) -> ReachResponse:
     details = {"success": 0, "latency_ms": latency_ms, "extra": {"query": question, "error": error}}
-    text = phrases.APOLOGY[language_of([question])]
-    return ReachResponse(outcome="failed", text=text, events=[("ai_failed", details)])
+    text = phrase[language_of([question])]
+    return ReachResponse(outcome="failed", text=text, events=[("ai_failed", details)], error=error)
 
 
 def _web_search(line: dict[str, Any]) -> dict[str, Any]:

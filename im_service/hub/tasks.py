@@ -1,130 +1,120 @@
-"""The task table: a row for each message that awaits the AI.
+"""The task table. Tasks that must keep their order share a lane, and a lane has one worker.
 
-All of a session's rows share one lease, so one process answers them, in order. A process renews its
-leases while it works; those of a dead one run out and are claimed.
+A process renews its leases while it works; those of a dead one run out and are claimed.
 """
 
+import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from im_service.clock import now_ms
-from im_service.desk import lifecycle
-from im_service.desk.conversation import from_customer
-from im_service.desk.frames import to_customer
-from im_service.desk.ledger import Ledger
-from im_service.desk.records import Content, Message, Sender, dedupe_key
-from im_service.hub.events import ReachEvent, ReachResponse
+from im_service.desk.ledger import IN_LANE, LEASE_MS, Ledger
 from im_service.storage.tables.desk import messages, tasks
-from im_service.storage.tables.reports import events
+from im_service.tenants import Tenant
 
-LEASE_MS = 15_000
+if TYPE_CHECKING:
+    from im_service.services import Services
 
-_OF_SESSION = tasks.c.session_id == bindparam("session_id")
-_LEASES = select(tasks.c.id, tasks.c.lease, tasks.c.lease_until).where(_OF_SESSION).order_by(tasks.c.id)
-_FIRST_LEASE = _LEASES.limit(1)
+MOST_ATTEMPTS = 3  # past this, the task itself may be what kills the process
+
+_LEASES = select(tasks.c.id, tasks.c.lease).where(IN_LANE).order_by(tasks.c.id).limit(bindparam("limit"))
 _PENDING = (
     select(
-        *tasks.c["id", "message_id", "trace_id", "attempts", "created_at"], messages.c.content.label("text")
+        *tasks.c["id", "lane", "session_id", "message_id", "trace_id", "payload", "attempts", "created_at"],
+        func.coalesce(messages.c.content, "").label("text"),
     )
-    .join(messages, messages.c.id == tasks.c.message_id)
-    .where(_OF_SESSION, tasks.c.lease == bindparam("lease"))
+    .outerjoin(messages, messages.c.id == tasks.c.message_id)
+    .where(IN_LANE, tasks.c.lease == bindparam("lease"))
     .order_by(tasks.c.id)
     .limit(bindparam("limit"))
 )
-_INSERT = insert(tasks)
-_DELETE_UP_TO = delete(tasks).where(_OF_SESSION, tasks.c.id <= bindparam("last_id"))
+_DELETE_UP_TO = delete(tasks).where(IN_LANE, tasks.c.id <= bindparam("last_id"))
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
     id: int
+    lane: str
+    session_id: int
     message_id: int
     trace_id: str
+    payload: dict[str, Any]
     attempts: int  # how often a process gave up or died while it had this task
     created_at: int
-    text: str
+    text: str  # its message's
 
 
-def admit(ledger: Ledger, event: ReachEvent, node: str, *, ai_enabled: bool, wants_person: bool) -> Message:
-    """Drop a duplicate, save the message and add its task."""
-    if earlier := ledger.repeated(dedupe_key(event.channel_id, Sender.CUSTOMER, event.user_id, event.origin)):
-        return earlier
-    session = lifecycle.open_session(ledger, event.channel_id, event.user_id, ai_enabled=ai_enabled)
-    message = from_customer(ledger, session, event.payload, event.origin, wants_person=wants_person)
-    if session.is_with_ai and message.type == "text":
-        first = ledger.connection.execute(_FIRST_LEASE, {"session_id": session.id}).first()
-        lease, until = (first.lease, first.lease_until) if first else (node, ledger.now + LEASE_MS)
-        task = {"tenant": session.tenant, "session_id": session.id, "message_id": message.id}
-        ledger.connection.execute(
-            _INSERT, task | {"trace_id": ledger.trace_id, "lease": lease, "lease_until": until}
-        )
-        ledger.tell(to_customer(session, "typing", sender_type=int(Sender.AI)))
-        ledger.awaiting_ai.add(session.id)
-    return message
+class Worker(ABC):
+    def __init__(self, services: "Services", tenant: Tenant, lane: str) -> None:
+        self.services = services
+        self.tenant = tenant
+        self.lane = lane
+        self.nudged = asyncio.Event()
+
+    async def work(self) -> None:
+        while self.nudged.is_set():
+            self.nudged.clear()
+            await self.step()
+
+    @abstractmethod
+    async def step(self) -> None:
+        """Deal with the lane's first tasks. Taking them off nudges again if more wait."""
 
 
-def pending(connection: Connection, session_id: int, node: str, limit: int) -> list[Task]:
-    rows = connection.execute(_PENDING, {"session_id": session_id, "lease": node, "limit": limit})
+def kind_of(lane: str) -> str:
+    return lane.partition(":")[0]
+
+
+def pending_in(connection: Connection, tenant: str, lane: str, node: str, limit: int) -> list[Task]:
+    rows = connection.execute(_PENDING, {"tenant": tenant, "lane": lane, "lease": node, "limit": limit})
     return [Task(**row._asdict()) for row in rows]
 
 
-def finish(
-    ledger: Ledger,
-    session_id: int,
-    turn: Sequence[Task],
-    node: str,
-    response: ReachResponse,
-    *,
-    may_grow: bool,
-) -> Message | None:
-    """Save the turn's outcome, unless its tasks are no longer ours, or it `may_grow` and more has come."""
-    leases = ledger.connection.execute(_LEASES.limit(len(turn) + 1), {"session_id": session_id}).all()
-    if not leases or (leases[0].id, leases[0].lease) != (turn[0].id, node):
-        return None
-    if len(leases) > len(turn):
-        ledger.awaiting_ai.add(session_id)
-        if may_grow:
-            return None
-    ledger.connection.execute(_DELETE_UP_TO, {"session_id": session_id, "last_id": turn[-1].id})
-    session, ledger.trace_id = ledger.session(session_id), turn[0].trace_id
-    if later_traces := [task.trace_id for task in turn[1:]]:
-        of_fragments = (events.c.tenant == session.tenant, events.c.trace_id.in_(later_traces))
-        ledger.connection.execute(update(events).where(*of_fragments).values(trace_id=ledger.trace_id))
-    about = {
-        "outcome": response.outcome,
-        "trace_id": ledger.trace_id,
-        "reply_to": [t.message_id for t in turn],
-    }
-    changes = {} if response.is_small_talk else {"ai_answered": response.outcome == "answer"}
-    message = ledger.post(
-        session, Sender.AI, Content(response.text, extra=about | response.extra), changes=changes
+def take_off(ledger: Ledger, done: Sequence[Task], *, only_if_last: bool = False) -> bool:
+    """Whether these were still the first of their lane, and ours. Only then may their outcome be saved."""
+    lane = {"tenant": ledger.tenant.name, "lane": done[0].lane}
+    leases = ledger.connection.execute(_LEASES, lane | {"limit": len(done) + 1}).all()
+    if not leases or leases[0].lease != ledger.node:
+        return False
+    is_first = leases[0].id == done[0].id
+    if len(leases) > len(done) or not is_first:
+        ledger.lanes_with_work.add(done[0].lane)
+        if only_if_last or not is_first:
+            return False
+    ledger.connection.execute(_DELETE_UP_TO, lane | {"last_id": done[-1].id})
+    ledger.trace_id = done[0].trace_id
+    return True
+
+
+def renew(ledger: Ledger, lanes: Collection[str]) -> None:
+    """Extend our leases, and stop work on lanes that another process has ended or claimed."""
+    ours = (
+        update(tasks).filter_by(tenant=ledger.tenant.name, lease=ledger.node).where(tasks.c.lane.in_(lanes))
     )
-    for event, details in response.events:
-        ledger.log(event, "ai", session, message_id=message.id, **details)
-    return message
-
-
-def strand(ledger: Ledger, session_id: int) -> None:
-    """The AI was switched off while this session's question waited."""
-    lifecycle.hand_off(ledger, ledger.session(session_id), reason="ai_off")
-
-
-def renew(ledger: Ledger, session_ids: Collection[int], node: str, for_ms: int) -> None:
-    """Extend our leases, and stop work on sessions whose tasks another process has ended or claimed."""
-    ours = update(tasks).where(tasks.c.session_id.in_(session_ids), tasks.c.lease == node)
-    kept = ledger.connection.scalars(
-        ours.values(lease_until=ledger.now + for_ms).returning(tasks.c.session_id)
-    )
-    ledger.taken_from_ai.update(set(session_ids) - set(kept))
+    kept = ledger.connection.scalars(ours.values(lease_until=ledger.now + LEASE_MS).returning(tasks.c.lane))
+    ledger.lanes_ended.update(set(lanes) - set(kept))
 
 
 def tenants_with_orphans(connection: Connection) -> list[str]:
     return list(connection.scalars(select(tasks.c.tenant).where(tasks.c.lease_until <= now_ms()).distinct()))
 
 
-def claim_orphans(ledger: Ledger, node: str) -> None:
-    orphans = update(tasks).where(tasks.c.tenant == ledger.tenant.name, tasks.c.lease_until <= ledger.now)
-    claimed = orphans.values(lease=node, lease_until=ledger.now + LEASE_MS, attempts=tasks.c.attempts + 1)
-    ledger.awaiting_ai.update(ledger.connection.scalars(claimed.returning(tasks.c.session_id)))
+def claim_orphans(ledger: Ledger) -> None:
+    ours = tasks.c.tenant == ledger.tenant.name
+    # Only a lane's first task can have been running, so only it has had an attempt.
+    running = select(func.min(tasks.c.id)).where(ours, tasks.c.lease_until.between(1, ledger.now))
+    tried = update(tasks).where(tasks.c.id.in_(running.group_by(tasks.c.lane)))
+    ledger.connection.execute(tried.values(attempts=tasks.c.attempts + 1))
+    claimed = update(tasks).where(ours, tasks.c.lease_until <= ledger.now)
+    claimed = claimed.values(lease=ledger.node, lease_until=ledger.now + LEASE_MS)
+    ledger.lanes_with_work.update(ledger.connection.scalars(claimed.returning(tasks.c.lane)))
+
+
+def release(ledger: Ledger) -> None:
+    """Leave our tasks to whichever process looks next."""
+    ours = update(tasks).filter_by(tenant=ledger.tenant.name, lease=ledger.node)
+    ledger.connection.execute(ours.values(lease="", lease_until=0))

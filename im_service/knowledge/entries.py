@@ -47,8 +47,9 @@ def _lines(items: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, items)))
 
 
+_MOST_LINES = 2000
 _Line = Annotated[str, StringConstraints(max_length=1000), AfterValidator(one_line)]
-_Lines = Annotated[tuple[_Line, ...], Field(max_length=2000), AfterValidator(_lines)]
+_Lines = Annotated[tuple[_Line, ...], Field(max_length=_MOST_LINES), AfterValidator(_lines)]
 
 _SERVED = select_stored(bindparam("tenant")).where(IS_SERVED, entries.c.id.in_(bindparam("ids")))
 
@@ -75,6 +76,10 @@ class Entries:
     async def all(self, tenant: str, document: str | None = None) -> list[StoredEntry]:
         """In the order of their files, disabled ones included."""
         query = _in_file_order(select_stored(tenant), document)
+        return await self._db.read(lambda connection: as_stored(connection.execute(query)))
+
+    async def served(self, tenant: str) -> list[StoredEntry]:
+        query = _in_file_order(select_stored(tenant).where(IS_SERVED), None)
         return await self._db.read(lambda connection: as_stored(connection.execute(query)))
 
     async def questions(self, tenant: str, document: str | None = None) -> list[EntryRow]:
@@ -114,6 +119,17 @@ class Entries:
 
     async def update(self, tenant: str, entry_id: int, fields: EntryFields) -> StoredEntry:
         return await self._watch.write(_update, tenant, entry_id, fields)
+
+    async def add_questions(self, tenant: str, entry_id: int, questions: Sequence[str]) -> StoredEntry:
+        def add(connection: Connection, tenant: str) -> StoredEntry:
+            next_revision(connection, tenant, "entries")  # which also makes other editors wait
+            row = _get(connection, tenant, entry_id).row
+            known = (*row.similar_questions, *(question for question in questions if question != row.title))
+            if len(set(known)) > _MOST_LINES:
+                raise InvalidError(f"An entry has at most {_MOST_LINES:,} similar questions.")
+            return _update(connection, tenant, entry_id, EntryFields(similar_questions=_lines(known)))
+
+        return await self._watch.write(add, tenant)
 
     async def delete(self, tenant: str, entry_id: int) -> None:
         await self._watch.write(_delete, tenant, entry_id)

@@ -14,17 +14,23 @@ def add(connection: Connection, /, tenant: str, *, session_id: int, source: str,
     connection.execute(insert(feedback).values(tenant=tenant, session_id=session_id, source=source, **values))
 
 
+def question_of(connection: Connection, answers_extra: dict[str, Any]) -> str:
+    asked = select(messages.c.content).where(messages.c.id.in_(answers_extra.get("reply_to", [])))
+    return " ".join(connection.scalars(asked.order_by(messages.c.id)))
+
+
 def add_from_user(
     connection: Connection, /, tenant: str, *, session_id: int, message_id: int, **values: Any
 ) -> None:
     """A rating that names its message replaces an earlier one, and quotes the transcript itself."""
+    if not message_id and values["answer"]:  # LYShop's clients name the answer by its text
+        quoted = select(func.max(messages.c.id)).filter_by(session_id=session_id, content=values["answer"])
+        message_id = connection.scalar(quoted) or 0
     if message_id:
         rated = connection.execute(select(messages).filter_by(id=message_id, session_id=session_id)).first()
         if rated is None:
             raise InvalidError("That message is not in this session.")
-        asked = select(messages.c.content).where(messages.c.id.in_(rated.extra.get("reply_to", [])))
-        question = " ".join(connection.scalars(asked.order_by(messages.c.id)))
-        values |= {"query": question or values["query"], "answer": rated.content}
+        values |= {"query": question_of(connection, rated.extra) or values["query"], "answer": rated.content}
         connection.execute(
             delete(feedback).filter_by(session_id=session_id, message_id=message_id, source="user")
         )

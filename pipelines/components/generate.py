@@ -1,19 +1,22 @@
 """The reply: written by the chat model from what was found, or else the entry's own text."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from pipelines.components.stage import NotNeeded, Record, Seconds, Stage, TopK, stage
-from pipelines.generation.context import Source, defused, fenced, sources_of
+from pipelines.generation import tool_use
+from pipelines.generation.context import Source, defused, fenced, looked_up, sources_of
 from pipelines.generation.draft import Declined, Draft
 from pipelines.generation.prompts import built_in, checked_prompt, recent_history, render, variables_of
 from pipelines.hits import Hits, Verdict, WebPage
 from pipelines.models.chat import Message
 from pipelines.reply import Citation, Outcome, Reply
 from pipelines.turn import Turn
-from pipelines.verbatim import verbatim_reply
+from pipelines.verbatim import looking_up, verbatim_reply
 
 _NOTHING_FOUND = Verdict("no_answer", 0.0, Hits())
 _EXAMPLE_SOURCES = [Source("knowledge", "?", "?", Citation("1", "?"))]
@@ -55,24 +58,30 @@ class Generate(Stage):
         verdict = verdict or _NOTHING_FOUND
         chat = turn.sources.chat
         wanted = turn.sources.index.weights(query or turn.question) if chat else {}
-        sources = sources_of(verdict, pages or (), self.top_k, wanted) if chat else []
-        if chat is None or turn.small_talk or not sources or self._is_sure_faq(verdict):
+        sources = (
+            [*looked_up(turn.results), *sources_of(verdict, pages or (), self.top_k, wanted)] if chat else []
+        )
+        tools = tool_use.specifications(turn) if chat else []
+        if chat is None or turn.small_talk or not (sources or tools) or self._is_sure_faq(turn, verdict):
             record["verbatim"] = True
             return {"reply": verbatim_reply(turn, verdict)}
         if not await self._still_stands(turn, verdict):
             raise NotNeeded("an entry changed during the turn")
         record.update(model=chat.model, sources=[source.citation.id for source in sources])
-        draft = Draft(sources, self.instructions, turn.on_delta)
+        draft = Draft(sources, self.instructions, self._streamer(turn))
         try:
             completion = await chat.complete(
-                self._messages(turn, query, sources),
+                self._messages(turn, query, sources, bool(tools)),
+                tools=tools,
                 temperature=self.temperature,
                 max_tokens=self.max_tokens,
-                on_progress=draft.advance,
+                on_progress=draft.advance if sources else None,
             )
             record["tokens"] = completion.tokens
-            if completion.reasoned and not completion.text:
-                raise Declined  # it thought about the sources, and came to no answer
+            if completion.calls:
+                return {"reply": looking_up(turn, verdict, tool_use.calls_of(turn, completion.calls))}
+            if not sources or (completion.reasoned and not completion.text):
+                raise Declined  # it had nothing to answer from, or thought about it and came to no answer
             text = await draft.finish(completion.text)
         except Declined:
             record["declined"] = True
@@ -97,19 +106,33 @@ class Generate(Stage):
         entries = [hit.entry for hit in verdict.hits[: self.top_k]]
         return not entries or turn.sources.confirm is None or await turn.sources.confirm(entries)
 
-    def _is_sure_faq(self, verdict: Verdict) -> bool:
-        if verdict.decision != "answer" or verdict.products or not verdict.hits:
+    def _streamer(self, turn: Turn) -> Callable[[str], Awaitable[None]] | None:
+        """An answer that the shopper is already reading is not cut off by the turn's deadline."""
+        loop, send = asyncio.get_running_loop(), turn.on_delta
+        latest = loop.time() + self.timeout
+
+        async def on_delta(text: str) -> None:
+            assert send
+            if not (limit := turn.limits[self.name]).expired():
+                limit.reschedule(min(loop.time() + turn.patience, latest))
+            await send(text)
+
+        return on_delta if send else None
+
+    def _is_sure_faq(self, turn: Turn, verdict: Verdict) -> bool:
+        if verdict.decision != "answer" or verdict.products or not verdict.hits or turn.results:
             return False
         return verdict.hits[0].entry.kind == "faq" and verdict.confidence > self.verbatim_above
 
-    def _messages(self, turn: Turn, query: str, sources: list[Source]) -> list[Message]:
+    def _messages(self, turn: Turn, query: str, sources: list[Source], has_tools: bool) -> list[Message]:
         # With no history to resolve, a rewritten query is only a search aid, and may have lost detail.
         question = query if query and turn.history and not turn.is_part else turn.question
         variables = variables_of(turn, defused(question))
         shop = {"language": variables["language"], "instructions": self.instructions}
         found = {"context": fenced(sources), "sources": sources}
+        rules = render(self.system_prompt or built_in("system"), shop)
         return [
-            Message(role="system", content=render(self.system_prompt or built_in("system"), shop)),
+            Message(role="system", content=f"{rules}\n- {tool_use.ADVICE}" if has_tools else rules),
             *(Message(role=said.role, content=defused(said.content)) for said in recent_history(turn)),
             Message(role="user", content=render(self.prompt or built_in("answer"), variables | found)),
         ]

@@ -18,6 +18,8 @@ class Products(Stage):
     outputs: ClassVar = {"products": ProductMatch}
 
     top_k: TopK = 3
+    as_tool: bool = False
+    """Whether the chat model may also look products up by itself."""
 
     async def work(self, turn: Turn, record: Record, query: str = "") -> dict[str, Any]:
         catalog, query = turn.sources.catalog, query or turn.question

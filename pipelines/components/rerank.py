@@ -10,7 +10,6 @@ from pipelines.hits import Hit, Hits
 from pipelines.index.pieces import excerpt
 from pipelines.judging.confidence import confidence_of
 from pipelines.judging.evidence import evidence_for
-from pipelines.models.local import LocalReranker
 from pipelines.turn import Turn
 
 _SCORE_A_LOGIT = 0.1
@@ -46,7 +45,7 @@ class Rerank(Stage):
         self, turn: Turn, record: Record, query: str = "", hits: Hits | None = None
     ) -> dict[str, Any]:
         query, hits, reranker = query or turn.question, hits or Hits(), turn.sources.reranker
-        is_local = isinstance(reranker, LocalReranker)
+        is_local = reranker is not None and reranker.is_local
         count = min(self.candidates, len(hits))
         if reranker is None or not hits or turn.small_talk:
             record["skipped"] = "nothing to rerank" if reranker else "no rerank model"

@@ -30,7 +30,7 @@ class Review(Stage):
     async def work(self, turn: Turn, record: Record, reply: Reply | None = None) -> dict[str, Any]:
         if reply is None:
             raise NotNeeded("no reply to review")
-        requests = [] if turn.is_part else requests_in(turn.question)
+        requests = [] if turn.is_part or reply.calls else requests_in(turn.question)
         if not requests:
             return {"reply": reply}
         if len(requests) > self.max_requests:
@@ -41,6 +41,8 @@ class Review(Stage):
             {"request": request, "outcome": part.outcome.value, "trace": list(part.trace)}
             for request, part in parts.items()
         ]
+        if waiting := next((part for part in replies if part.calls), None):
+            return {"reply": waiting}  # all are answered when the result is back
         record["covered"] = all(_covers(reply, part) for part in replies)
         if record["covered"] or all(part.outcome != Outcome.ANSWER for part in replies):
             return {"reply": reply}

@@ -63,7 +63,7 @@ class Stage:
         try:
             async with asyncio.timeout(
                 self.timeout if self.essential else min(self.timeout, turn.seconds_left)
-            ):
+            ) as turn.limits[self.name]:
                 return await self.work(turn, record, **inputs)
         except NotNeeded as reason:
             record["skipped"] = str(reason)

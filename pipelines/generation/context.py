@@ -9,6 +9,8 @@ from pipelines.hits import Verdict, WebPage
 from pipelines.index.pieces import excerpt
 from pipelines.product import Product
 from pipelines.reply import Citation
+from pipelines.tools import ToolResult
+from pipelines.verbatim import citation_of
 
 _MOST_TOKENS = 1500  # of one entry
 _FENCE = re.compile(r"<(?=\s*/?\s*source|\|)", re.IGNORECASE)  # ours, and chat templates' <|...|>
@@ -16,7 +18,7 @@ _FENCE = re.compile(r"<(?=\s*/?\s*source|\|)", re.IGNORECASE)  # ours, and chat 
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    kind: str  # knowledge, product or web
+    kind: str  # knowledge, product, web or tool
     title: str
     text: str
     citation: Citation
@@ -34,6 +36,11 @@ def sources_of(
     return sources + [
         _source("web", page.title, page.snippet, Citation(page.url, page.title, page.url)) for page in pages
     ]
+
+
+def looked_up(results: Sequence[ToolResult]) -> list[Source]:
+    # Not titled by its arguments: those are the shopper's figures, which the model may not confirm.
+    return [_source("tool", each.call.name, each.text, citation_of(each)) for each in results]
 
 
 def fenced(sources: Sequence[Source]) -> str:

@@ -13,7 +13,8 @@ from pipelines.loading.graph import Graph, build_pipeline
 from pipelines.loading.presets import graph_from_preset
 from pipelines.loading.registry import allowed_types
 from pipelines.loading.source import Source, Where
-from pipelines.models.connections import Connections
+from pipelines.models.connections import Connection, Connections
+from pipelines.tools import HttpToolSettings, Name
 
 _GRAPH_KEYS = (
     "components",
@@ -33,6 +34,17 @@ class DeskSettings(pydantic.BaseModel, extra="forbid", frozen=True, use_attribut
     """Whether a chat model should judge each answer."""
 
 
+class Variant(pydantic.BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
+    extends: str | None = None
+    """A preset. Left out, the stages change those of this file."""
+    stages: dict[str, Any] = {}
+
+
+_Variants = Annotated[
+    dict[Annotated[str, pydantic.Field(pattern=r"^.{1,64}$")], Variant], pydantic.Field(max_length=20)
+]
+
+
 class TenantSettings(pydantic.BaseModel, extra="forbid", frozen=True, use_attribute_docstrings=True):
     """What a pipeline file says beside its graph. A whole graph has these under `metadata`."""
 
@@ -40,6 +52,11 @@ class TenantSettings(pydantic.BaseModel, extra="forbid", frozen=True, use_attrib
     """Seconds that the stages of one turn share."""
     connections: Connections = Connections()
     desk: DeskSettings = DeskSettings()
+    tools: Annotated[dict[Name, HttpToolSettings], pydantic.Field(max_length=20)] = {}
+    scopes: _Variants = {}
+    """Pipelines for conversations of one scope."""
+    channels: _Variants = {}
+    """Pipelines for one kind of channel, such as `voice` or `web`."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +66,13 @@ class PipelineDocument:
     deadline: float
     connections: Connections
     desk: DeskSettings
+    tools: dict[str, HttpToolSettings]
+    variants: dict[tuple[str, str], "PipelineDocument"]  # by "scopes" or "channels", and name
+
+    @property
+    def outside(self) -> list[tuple[str, Connection]]:
+        """Everything with an address, by what it is called."""
+        return [*self.connections.given(), *self.tools.items()]
 
     @property
     def stages(self) -> dict[str, dict[str, Any]]:
@@ -80,8 +104,26 @@ def load_document(text: str, *, file_name: str, extra_components: Iterable[str] 
         graph, settings = _whole_graph(source)
     else:
         graph, settings = _extended_preset(source)
-    pipeline = build_pipeline(graph, allowed_types(extra_components), source)
+    types, variants = allowed_types(extra_components), {}
+    is_whole = "components" in source.data
+    for kind in ("scopes", "channels"):
+        for name, variant in getattr(settings, kind).items():
+            part = source.part(
+                ("metadata", kind, name)[not is_whole :], variant.model_dump(exclude_none=True)
+            )
+            own = graph_from_preset(part, None if is_whole else source)
+            variants[kind, name] = _built(own, settings, types, part, {})
+    return _built(graph, settings, types, source, variants)
 
+
+def _built(
+    graph: Graph,
+    settings: TenantSettings,
+    types: dict[str, type],
+    source: Source,
+    variants: dict[tuple[str, str], PipelineDocument],
+) -> PipelineDocument:
+    pipeline = build_pipeline(graph, types, source)
     components = {}
     for name, written in graph["components"].items():
         built = pipeline.get_component(name)
@@ -91,7 +133,9 @@ def load_document(text: str, *, file_name: str, extra_components: Iterable[str] 
         "connections": graph.get("connections") or [],
         "metadata": settings.model_dump(mode="json", exclude_unset=True),
     }
-    return PipelineDocument(plain, pipeline, settings.deadline, settings.connections, settings.desk)
+    return PipelineDocument(
+        plain, pipeline, settings.deadline, settings.connections, settings.desk, settings.tools, variants
+    )
 
 
 def _whole_graph(source: Source) -> tuple[Graph, TenantSettings]:

@@ -29,9 +29,12 @@ class _Switchboard:
     off: set[str]
 
 
-def graph_from_preset(source: Source) -> Graph:
-    """The graph of the preset that `source` extends, with only the stages that are on."""
-    board = _switchboard(source)
+def graph_from_preset(source: Source, within: Source | None = None) -> Graph:
+    """The graph of the preset that `source` extends, or else of `within`, without the stages that are off."""
+    if within and "extends" not in source.data:
+        board = _switched(_switchboard(within), source)
+    else:
+        board = _switchboard(source)
     if board.off.issuperset(_RETRIEVERS):
         raise source.error(("stages",), "`dense` and `keyword` are both off, so nothing can be found")
     if "fusion" in board.off and board.off.isdisjoint(_RETRIEVERS):

@@ -1,5 +1,6 @@
 """A YAML file that remembers the line of every value, so that errors can point at it."""
 
+import copy
 import difflib
 from collections.abc import Iterable
 from typing import Any
@@ -41,6 +42,15 @@ class Source:
         if not isinstance(data, dict):
             raise self.error((), "expected settings such as `extends: default`")
         self.data: dict[str, Any] = data
+
+    def part(self, where: Where, data: dict[str, Any]) -> "Source":
+        """The value at `where` as a file of its own, whose errors name the lines of this one."""
+        part = copy.copy(self)
+        part.data = data
+        part._lines = {
+            key[len(where) :]: line for key, line in self._lines.items() if key[: len(where)] == where
+        }
+        return part
 
     def error(self, where: Where, problem: str) -> PipelineError:
         while where not in self._lines:
@@ -100,9 +110,11 @@ class Source:
 
 def _names_at(model: type, path: Where) -> list[str]:
     schema = pydantic.TypeAdapter(model).json_schema()
-    level = schema
+    level: Any = schema
     for step in path:
-        level = level.get("properties", {}).get(step, {})
+        level = level.get("properties", {}).get(step) or next(
+            iter(level.get("patternProperties", {}).values()), {}
+        )
         references = [option["$ref"] for option in level.get("anyOf", [level]) if "$ref" in option]
         level = schema["$defs"][references[0].rsplit("/")[-1]] if references else level
     return list(level.get("properties", []))

@@ -24,14 +24,26 @@ class Completion:
     text: str  # without reasoning
     tokens: dict[str, int]  # "prompt" and "completion", if the server counts them
     reasoned: bool  # there was reasoning to take out
+    calls: Sequence[tuple[str, str]] = ()  # each tool's name, and its arguments as JSON
 
 
 # Called with the reply so far, and whether that is known not to be reasoning.
 Progress = Callable[[str, bool], Awaitable[None]]
 
 
+class _Function(BaseModel):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class _Call(BaseModel):
+    index: int | None = None
+    function: _Function = _Function()
+
+
 class _Said(BaseModel):
     content: str | None = None
+    tool_calls: list[_Call] | None = None
 
 
 class _Choice(BaseModel):
@@ -66,16 +78,18 @@ class ChatClient:
         self,
         messages: Sequence[Message],
         *,
+        tools: Sequence[dict[str, Any]] = (),
         temperature: float = 0.0,
         max_tokens: int = 512,
         background: bool = False,
         on_progress: Progress | None = None,
     ) -> Completion:
         """The model's whole reply. One that was cut short is an error: its end may have changed its sense."""
-        body = {"model": self.model, "messages": messages, "temperature": temperature}
+        body = {"model": self.model, "messages": messages, "temperature": temperature, "tools": tools or None}
         body |= {"max_tokens": max_tokens, "stream": True, "stream_options": {"include_usage": True}}
         body = {key: value for key, value in (body | self._extra_body).items() if value is not None}
         reply, tokens, length = ReasoningFilter(), {}, 0
+        calls: list[_Call] = []
         async with self._endpoint.open(body, background=background) as response:
             async for chunk in self._chunks(response):
                 if chunk.usage:
@@ -83,26 +97,29 @@ class ChatClient:
                         "prompt": chunk.usage.prompt_tokens,
                         "completion": chunk.usage.completion_tokens,
                     }
-                piece = self._text_of(chunk)
-                length += len(piece)
+                said = self._said_in(chunk)
+                piece = said.content or ""
+                calls += said.tool_calls or ()
+                length += len(piece) + sum(
+                    1 + len(call.function.arguments or "") for call in said.tool_calls or ()
+                )
                 if length > _LONGEST_REPLY:
                     raise self._endpoint.failure("sent too large a reply")
                 reply.feed(piece)
                 if piece and on_progress and (reply.saw_tag or not self._begins_in_reasoning):
                     await on_progress(reply.visible, reply.saw_tag or self._begins_in_reasoning is False)
         self._begins_in_reasoning = self._begins_in_reasoning or reply.began_unopened
-        return Completion(reply.visible.strip(), tokens, reply.saw_tag)
+        return Completion(reply.visible.strip(), tokens, reply.saw_tag, _joined(calls))
 
-    def _text_of(self, chunk: _Chunk) -> str:
+    def _said_in(self, chunk: _Chunk) -> _Said:
         if chunk.error:
             raise self._endpoint.failure("reported an error in mid-reply")
         if not chunk.choices:
-            return ""
+            return _Said()
         choice = chunk.choices[0]
         if choice.finish_reason in ("length", "content_filter"):
             raise self._endpoint.failure(f"cut its reply short ({choice.finish_reason})")
-        said = choice.delta or choice.message
-        return (said and said.content) or ""
+        return choice.delta or choice.message or _Said()
 
     async def _chunks(self, response: httpx.Response) -> AsyncIterator[_Chunk]:
         if "json" in response.headers.get("content-type", ""):  # some gateways never stream
@@ -119,3 +136,15 @@ class ChatClient:
                 yield chunk
         if not finished:
             raise self._endpoint.failure("broke off its reply")
+
+
+def _joined(pieces: Sequence[_Call]) -> list[tuple[str, str]]:
+    """A streamed call begins with its name, and its arguments follow under the same index."""
+    calls: list[list[str]] = []
+    latest: dict[int | None, list[str]] = {}
+    for piece in pieces:
+        if piece.function.name:
+            latest[piece.index] = [piece.function.name]
+            calls.append(latest[piece.index])
+        latest.get(piece.index, []).append(piece.function.arguments or "")
+    return [(name, "".join(arguments)) for name, *arguments in calls]

@@ -41,7 +41,7 @@ class ClientPool:
         self._slots: dict[tuple[str, int], Slots] = {}
 
     @cached_property
-    def _http(self) -> httpx.AsyncClient:
+    def http(self) -> httpx.AsyncClient:
         # A cookie would pass from one tenant's call to another's, and a redirect would escape the allow-list.
         return httpx.AsyncClient(
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
@@ -65,7 +65,7 @@ class ClientPool:
                 service=service,
                 url=connection.url.removesuffix(path) + path,
                 timeout=connection.timeout,
-                http=self._http,
+                http=self.http,
                 slots=self._slots_for(connection),
                 headers=header if key else {},
                 # An import makes thousands of embedding calls, and must not use up the shoppers' allowance.
@@ -90,8 +90,8 @@ class ClientPool:
         return self._slots.setdefault((connection.url, count), Slots(count))
 
     async def aclose(self) -> None:
-        if "_http" in vars(self):
-            await self._http.aclose()
+        if "http" in vars(self):
+            await self.http.aclose()
 
     async def __aenter__(self) -> Self:
         return self

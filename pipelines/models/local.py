@@ -78,6 +78,8 @@ class _CrossEncoder:
 class LocalReranker:
     """Loads when first needed, so a shop that has only FAQs never pays for it."""
 
+    is_local = True
+
     def __init__(self, model: str) -> None:
         self._model = model
         self._loaded: Future[_CrossEncoder] | None = None

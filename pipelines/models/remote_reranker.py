@@ -25,6 +25,8 @@ _REPLY: TypeAdapter[_Results | list[_Score]] = TypeAdapter(_Results | list[_Scor
 
 
 class RemoteReranker:
+    is_local = False
+
     def __init__(self, connection: RerankConnection, endpoint: Endpoint) -> None:
         self._model = connection.model
         self._endpoint = endpoint

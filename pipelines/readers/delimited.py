@@ -28,6 +28,10 @@ def read_delimited(data: bytes) -> Iterator[Block]:
 
 
 def delimited_blocks(text: str) -> Iterator[Block]:
+    return sheet_blocks(delimited_rows(text))
+
+
+def delimited_rows(text: str) -> list[Row]:
     csv.field_size_limit(limits.MAX_FILE_BYTES)
     text = without_fence(text)
     if declared := _DECLARED.match(text):
@@ -39,7 +43,7 @@ def delimited_blocks(text: str) -> Iterator[Block]:
         for number, fields in enumerate(_records(text, separator), 1)
     ]
     _check_widths(rows, separator)
-    return sheet_blocks(rows)
+    return rows
 
 
 def as_text_cell(text: str) -> str:

@@ -97,10 +97,10 @@ class ScriptedAssistant:
         self.trace = ()
         monkeypatch.setattr(services.assistant, "answer", self.answer)
 
-    async def answer(self, tenant, question, *, history, on_delta, user):
-        self.asked.append((question, [said.content for said in history]))
-        if on_delta:
-            await on_delta("About ")
+    async def answer(self, tenant, question, asking):
+        self.asked.append((question, [said.content for said in asking.history]))
+        if asking.on_delta:
+            await asking.on_delta("About ")
         await self.may_answer.wait()
         if self.error:
             raise self.error

@@ -18,8 +18,9 @@ tenants = Table(
 # goes by the negative of their row's id, so the two kinds never collide.
 identities = tenant_table(
     "identities",
-    Column("source", String, nullable=False),  # "guest" or "account"
+    Column("source", String, nullable=False),  # "guest", "account" or a channel
     Column("external_id", String, nullable=False),  # an account's user name
+    Column("linked_user_id", BigInteger),  # the customer that the shop says this is
     Column("role", String),
     Column("password_hash", String),
     Column("link_hash", String),  # of the one-time sign-in link

@@ -26,7 +26,9 @@ def _partial_index(name: str, *columns: str, where: str, **options: Any) -> Inde
 sessions = tenant_table(
     "sessions",
     _number("user_id"),
-    _text("channel"),
+    _text("channel"),  # "web", or a kind and its id, such as "telegram.3"
+    _text("scope"),
+    _text("address"),  # the shopper's id on that channel
     _number("staff_id"),
     _text("mode"),
     _number("status"),
@@ -45,7 +47,9 @@ sessions = tenant_table(
     _flag("ai_answered"),  # the AI's latest turn, small talk aside, was an answer
     _number("rating"),
     _text("rating_comment"),
-    _partial_index("uq_sessions_open", "tenant", "user_id", "channel", where="status < 3", unique=True),
+    _partial_index(
+        "uq_sessions_open", "tenant", "user_id", "channel", "scope", where="status < 3", unique=True
+    ),
     Index(None, "tenant", "user_id", "id"),
     Index(None, "tenant", "updated_at"),
     Index(None, "tenant", "status", "updated_at"),
@@ -113,16 +117,37 @@ attachments = tenant_table(
     Index(None, "session_id"),
 )
 
-# A customer's message that still awaits the AI. The row goes when its turn has an outcome.
+# Work that must happen: a turn, a tool call, a delivery. The row goes when it has an outcome.
 tasks = tenant_table(
     "tasks",
+    _text("lane"),  # its kind, a colon, and whatever keeps it in order with others
     _number("session_id"),
     _number("message_id"),
     _text("trace_id"),
+    Column("payload", JSON, nullable=False),
     _text("lease"),
     _number("lease_until"),
     Column("attempts", Integer, nullable=False, default=0),
-    Index(None, "session_id", "id"),
+    Index(None, "tenant", "lane", "id"),
+)
+
+dead_letters = tenant_table(
+    "dead_letters",
+    _text("lane"),
+    _number("session_id"),
+    _number("message_id"),
+    _text("trace_id"),
+    Column("payload", JSON, nullable=False),
+    _text("error"),
+    Index(None, "tenant", "id"),
+)
+
+channels = tenant_table(
+    "channels",
+    _text("kind"),
+    Column("settings", JSON, nullable=False),
+    _flag("is_trusted"),  # the operator gave its addresses
+    Column("state", JSON, nullable=False),  # the adapter's own, such as a cursor
 )
 
 # What sockets must be told, written with the change that it reports and kept for a few minutes.

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from im_service.assistant import local_embedding
+from im_service.assistant.service import Asking
 from im_service.errors import NotFoundError
 from im_service.jobs import running
 from im_service.knowledge.entries import EntryFields
@@ -74,7 +75,9 @@ async def test_an_entry_edited_while_the_model_writes_is_answered_again(
         await services.knowledge.entries.update("default", invoice.id, EntryFields(text="They come by post."))
         edited.set()
 
-    assert (await services.assistant.answer("default", QUESTION, on_delta=on_delta)).reply.text == "By post."
+    assert (
+        await services.assistant.answer("default", QUESTION, Asking(on_delta=on_delta))
+    ).reply.text == "By post."
     assert "post" not in "".join(deltas)
 
 
@@ -88,7 +91,8 @@ class TestLimits:
     ):
         await publish(with_chat)
         texts = [
-            (await services.assistant.answer("default", QUESTION, user=user)).reply.text for user in "aaabb"
+            (await services.assistant.answer("default", QUESTION, Asking(user=user))).reply.text
+            for user in "aaabb"
         ]
         worded, verbatim = "Invoices come by email.", "Invoices are sent by email."
         assert texts == [worded, worded, verbatim, worded, verbatim]

@@ -28,6 +28,7 @@ def with_id(path, value=1):
 def test_only_these_api_routes_are_open_to_anyone():
     assert {path for _, path, guards in ROUTES if not guards and "/api/" in path} == {
         *("/api/v1/im/guest", "/api/v1/im/shop", "/api/v1/im/files/{path:path}"),
+        *("/api/v1/im/channels/{channel_id}", "/api/v1/im/links"),  # which check a signature themselves
         *("/admin/api/im/login", "/admin/api/im/login/link"),
     }
 

@@ -59,7 +59,7 @@ async def s3(tmp_path):
         *options,
     ]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, "-master.volumeSizeLimitMB=8"], cwd=tmp_path, **quiet) as server:
+    with subprocess.Popen([*command, "-master.volumeSizeLimitMB=8"], cwd=tmp_path, **quiet) as server:  # noqa: ASYNC220
 
         def has_bucket():
             with suppress(httpx.TransportError):

@@ -2,10 +2,9 @@ import asyncio
 
 from sqlalchemy.exc import OperationalError
 
-from im_service.api import server
 from im_service.desk.ledger import Ledger
-from im_service.hub import tasks
 from im_service.services import Services
+from im_service.settings import HubRules
 from tests.im_service.live import eventually, serving
 from tests.im_service.scenes import SESSIONS, agent, caught_up, handed_off, heard, shopper, teach
 
@@ -70,7 +69,6 @@ async def test_a_message_that_was_not_saved_is_neither_acknowledged_nor_delivere
 
 
 async def test_a_question_left_by_a_dead_process_is_answered_once_by_the_next(settings, monkeypatch):
-    monkeypatch.setattr(tasks, "LEASE_MS", 0)
     dead, successor = Services(settings), Services(settings)
     monkeypatch.setattr(dead.hub, "run", asyncio.Event().wait)
     async with serving(dead) as live:
@@ -85,8 +83,8 @@ async def test_a_question_left_by_a_dead_process_is_answered_once_by_the_next(se
     await successor.aclose()
 
 
-async def test_a_silent_staff_socket_is_pinged(services, monkeypatch):
-    monkeypatch.setattr(server, "_HEARTBEAT_SECONDS", 0.3)
+async def test_a_silent_staff_socket_is_pinged(services):
+    services.settings = services.settings.model_copy(update={"hub": HubRules(heartbeat_seconds=0.3)})
     async with serving(services) as live:
         ann, opcodes = await agent(live), []
         process = ann.socket.connection.process_event

@@ -11,7 +11,7 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture
 async def browse():
-    """Opens an address in a browser of its own. A script error or a breach of the page's policy fails the test."""
+    """Opens an address in a browser of its own. A script error or a breach of its policy fails the test."""
     problems = []
     async with async_playwright() as playwright:
         program = shutil.which("chromium") or playwright.chromium.executable_path
@@ -20,7 +20,9 @@ async def browse():
         browser = await playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
 
         async def browse(url, **options):
-            page = await browser.new_page(**{"locale": "en-GB", "viewport": {"width": 1360, "height": 800}} | options)
+            page = await browser.new_page(
+                **{"locale": "en-GB", "viewport": {"width": 1360, "height": 800}} | options
+            )
             page.on("pageerror", lambda error: problems.append(error.message))
             page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
             await page.goto(url)

@@ -18,7 +18,9 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold"
 
 async def test_a_whole_story_in_two_browsers(live, browse):
     await teach(live, "Can I return it?", "Within 14 days.")
-    await (await live.staff(9)).post("/admin/api/im/saved-replies", {"shortcut": "hi", "content": "Ann here."})
+    await (await live.staff(9)).post(
+        "/admin/api/im/saved-replies", {"shortcut": "hi", "content": "Ann here."}
+    )
     shopper, ann = await chat_of(live, browse), await console_of(live, browse, 1)
     await expect(ann.get_by_role("switch", name="Online")).to_be_checked()
     await ann.get_by_role("switch", name="Online").click()
@@ -59,7 +61,9 @@ async def test_a_whole_story_in_two_browsers(live, browse):
 
     await expect(bob.get_by_text("★★★★")).to_be_visible()
     await expect(said(shopper, "Second complaint")).to_have_count(0)
-    assert (await (await live.staff(9)).get("/admin/api/im/feedback"))["list"][0]["query"] == "Can I return it?"
+    assert (await (await live.staff(9)).get("/admin/api/im/feedback"))["list"][0][
+        "query"
+    ] == "Can I return it?"
 
 
 class Site(StandIn):
@@ -68,7 +72,7 @@ class Site(StandIn):
     def __init__(self, service, options):
         super().__init__()
         self.files = {"/shop.js": f"window.widget = LYShopIMWidget.init({json.dumps(options)})"}
-        self.page = f'<html lang="en"><body><script src="{service}/im-widget.js"></script><script src="/shop.js"></script>'
+        self.page = f'<body><script src="{service}/im-widget.js"></script><script src="/shop.js"></script>'
         policy = f"default-src 'none'; script-src 'self' {service}; frame-src {service}"
         self.headers = {"Content-Type": "text/html", "Content-Security-Policy": policy}
 
@@ -80,7 +84,9 @@ class Site(StandIn):
 async def test_the_widget_on_another_origin(live, browse, is_guest):
     await live.services.tenants.change_options("default", {"guests": is_guest})
     staff, token, addresses = await live.staff(), (await live.customer(5)).token, []
-    options = {"launcherText": "Help", "context": {"visitor_location": "Leeds"}} | ({} if is_guest else {"token": token})
+    options = {"launcherText": "Help", "context": {"visitor_location": "Leeds"}} | (
+        {} if is_guest else {"token": token}
+    )
     with Site(live.url, options) as site:
         page = await browse(f"{site.origin}/cart?access_token=hush")
         page.on("request", lambda request: addresses.append(request.url))
@@ -106,7 +112,9 @@ async def test_the_widget_on_another_origin(live, browse, is_guest):
 
     [session] = await staff.get(SESSIONS)
     assert (session["visitor_url"], session["visitor_location"]) == (f"{site.origin}/cart", "Leeds")
-    assert (session["user_id"] < 0) == is_guest and not re.search("eyJ|hush", str([a for a in addresses if live.url in a]))
+    assert (session["user_id"] < 0) == is_guest and not re.search(
+        "eyJ|hush", str([a for a in addresses if live.url in a])
+    )
     assert len(gzip.compress((await live.http.get("/im-widget.js")).content)) < 5000
 
 
@@ -152,8 +160,13 @@ async def test_an_answer_streams_and_enter_waits_for_the_input_method(live, brow
     await teach(live, "Can I return it?", "You can return it within 14 days. Postage is free.")
     rest = threading.Event()
     with OpenAIServer(["You can return it within 14 days. ", "Postage", rest, " is free."]) as model:
-        pipeline = {"stages": {"generate": {"verbatim_above": 1}}, "connections": {"chat": {"url": model.url, "model": "m"}}}
-        await live.services.assistant.publisher.publish("default", Change(text=json.dumps(pipeline), origin="command"))
+        pipeline = {
+            "stages": {"generate": {"verbatim_above": 1}},
+            "connections": {"chat": {"url": model.url, "model": "m"}},
+        }
+        await live.services.assistant.publisher.publish(
+            "default", Change(text=json.dumps(pipeline), origin="command")
+        )
         page = await chat_of(live, browse)
         await button(page, "Can I return it?").wait_for()
         box = page.get_by_role("textbox")

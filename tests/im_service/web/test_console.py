@@ -13,7 +13,11 @@ PAGES = re.findall(r'page\("(\w+)"', (STATIC / "console/sections.js").read_text(
 
 def test_every_phrase_has_its_chinese_and_no_translation_is_unused():
     phrase = r'"((?:[^"\\]|\\.)*)"'
-    used = {found for file in STATIC.rglob("*.js") for found in re.findall(rf"\bt\({phrase}", file.read_text("utf-8"))}
+    used = {
+        found
+        for file in STATIC.rglob("*.js")
+        for found in re.findall(rf"\bt\({phrase}", file.read_text("utf-8"))
+    }
     chinese = dict(re.findall(f"{phrase}: {phrase}", (STATIC / "shared/zh.js").read_text("utf-8")))
 
     assert used == chinese.keys()
@@ -35,7 +39,9 @@ async def test_every_page_opens_fits_and_names_its_controls(live, browse, locale
 
         assert await page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth"), path
         outline = await page.locator("body").aria_snapshot()
-        assert not re.search(r"- (button|link|textbox|searchbox|switch|combobox)( \[|:|$)", outline, re.M), path
+        assert not re.search(r"- (button|link|textbox|searchbox|switch|combobox)( \[|:|$)", outline, re.M), (
+            path
+        )
     await expect(page.locator(".toasts .failed")).to_have_count(0)
 
 

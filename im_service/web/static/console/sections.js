@@ -6,9 +6,14 @@ import { entriesPage } from "./knowledge/entries.js";
 import { productsPage } from "./knowledge/products.js";
 import { editorPage } from "./pipeline/editor.js";
 import { historyPage } from "./pipeline/history.js";
+import { casesPage } from "./quality/cases.js";
+import { gapsPage } from "./quality/gaps.js";
+import { scoresPage } from "./quality/scores.js";
+import { failuresPage } from "./reports/failures.js";
 import { feedbackPage } from "./reports/feedback.js";
 import { logsPage } from "./reports/logs.js";
 import { overviewPage } from "./reports/overview.js";
+import { channelsPage } from "./settings/channels.js";
 import { connectionsPage } from "./settings/connections.js";
 import { deskPage } from "./settings/desk.js";
 import { repliesPage } from "./settings/replies.js";
@@ -35,12 +40,22 @@ export const SECTIONS = [
     pages: [page("pipeline", t("Editor"), CONFIG, editorPage), page("history", t("History"), CONFIG, historyPage)],
   },
   {
+    title: t("Quality"),
+    icon: "check",
+    pages: [
+      page("gaps", t("Gaps"), KNOWLEDGE, gapsPage),
+      page("cases", t("Test cases"), KNOWLEDGE, casesPage),
+      page("scores", t("Scores"), KNOWLEDGE, scoresPage),
+    ],
+  },
+  {
     title: t("Reports"),
     icon: "chart",
     pages: [
       page("reports", t("Overview"), VIEW, overviewPage),
       page("feedback", t("Feedback"), VIEW, feedbackPage),
       page("logs", t("Logs"), VIEW, logsPage),
+      page("failures", t("Dead letters"), VIEW, failuresPage),
     ],
   },
   {
@@ -52,6 +67,7 @@ export const SECTIONS = [
       page("staff", t("Staff"), MANAGE, staffPage),
       page("replies", t("Replies"), REPLY, repliesPage),
       page("connections", t("Models"), CONFIG, connectionsPage),
+      page("channels", t("Channels"), CONFIG, channelsPage),
     ],
   },
 ];

@@ -4,7 +4,7 @@ import { afterPause, askQuestion, button, panel, pill, toggle } from "../parts.j
 import { api } from "../staff_api.js";
 import { replyView } from "../trace.js";
 import { graphView } from "./graph.js";
-import { publishing } from "./publishing.js";
+import { publishing, showReplay } from "./publishing.js";
 
 const drafts = storage("pipeline:", "sessionStorage");
 
@@ -16,6 +16,7 @@ export async function editorPage() {
   const isEdited = () => text.value !== live.text;
   const send = (note, force) => api.post("/pipeline/publish", { text: text.value, based_on, note, force }).then(() => drafts.remove(based_on));
   const publish = button(t("Publish"), () => publishing(t("Publish"), send, { withNote: true }), "primary");
+  const replay = button(t("Replay recent questions"), () => showReplay(text.value));
   const discard = button(t("Discard changes"), () => show({ text: live.text, graph }));
 
   function number(badLine) {
@@ -30,7 +31,8 @@ export async function editorPage() {
     number(problem?.line);
     problemView.textContent = problem ? [problem.line && t("Line {}", problem.line), problem.message].filter(Boolean).join(": ") : "";
     text.ariaInvalid = Boolean(problem);
-    [publish.disabled, discard.disabled] = [Boolean(problem) || !isEdited(), !isEdited()];
+    publish.disabled = replay.disabled = Boolean(problem) || !isEdited();
+    discard.disabled = !isEdited();
     if (!shown) return;
     fill(drawing, graphView(shown));
     if (!switches.firstChild) fill(switches, shown.stages.map(({ name }) => toggle(name, false, (on) => flip(name, on))));
@@ -59,7 +61,7 @@ export async function editorPage() {
   return [
     file_problem && h("p.banner", file_problem),
     panel(t("Stages"), pill(t("Version {} is live", live.version), "good"), drawing, switches),
-    panel("YAML", [discard, publish], h(".code", gutter, text), problemView),
+    panel("YAML", [discard, replay, publish], h(".code", gutter, text), problemView),
     panel(t("Try a question"), null, askQuestion(t("Try a question"), compare), tried),
   ];
 }

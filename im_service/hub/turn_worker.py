@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from im_service.assistant.service import Answer
 from im_service.clock import now_ms
 from im_service.desk.frames import to_customer
-from im_service.desk.inbox import history
 from im_service.desk.ledger import session_by_id
 from im_service.desk.records import Session
-from im_service.hub import tasks
+from im_service.hub import memory, turns
 from im_service.hub.events import ReachResponse
 from im_service.hub.fragments import MOST_FRAGMENTS, is_opening, joined, may_continue
-from im_service.hub.responses import apology, response_of
-from im_service.hub.tasks import Task
+from im_service.hub.responses import apology, reason_of, response_of
+from im_service.hub.tasks import MOST_ATTEMPTS, Task, Worker, pending_in
+from im_service.hub.tools import asking_in
 from im_service.tenants import Tenant
 from pipelines.errors import ReplydeskError
 from pipelines.turn import Said
@@ -27,37 +28,32 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_MOST_ATTEMPTS = 3  # past this, the question itself may be what kills the process
 
-
-class Worker:
-    def __init__(
-        self, services: "Services", tenant: Tenant, session_id: int, slots: asyncio.Semaphore
-    ) -> None:
-        self.tenant = tenant
-        self._services = services
-        self._session_id = session_id
-        self._slots = slots
-        self._nudged = asyncio.Event()
+class TurnWorker(Worker):
+    def __init__(self, services: "Services", tenant: Tenant, lane: str) -> None:
+        super().__init__(services, tenant, lane)
         self._tried: dict[str, ReachResponse] = {}  # this turn's, as fragments arrive
 
-    def nudge(self) -> None:
-        self._nudged.set()
+    async def step(self) -> None:
+        services = self.services
+        if (found := await services.db.read(self._read)) is None:
+            return
+        if (await services.assistant.policy(self.tenant.name)).enabled:
+            await self._take_turn(*found)
+        else:
+            await services.desk.run(self.tenant.name, turns.strand, found[0].id)
 
-    async def work(self) -> None:
-        services = self._services
-        while self._nudged.is_set():
-            self._nudged.clear()
-            session, pending, said = await services.db.read(self._read)
-            if pending and (await services.assistant.policy(self.tenant.name)).enabled:
-                await self._take_turn(session, pending, said)
-            elif pending:
-                await services.desk.run(self.tenant.name, tasks.strand, self._session_id)
-
-    def _read(self, connection: Connection) -> tuple[Session, list[Task], list[Said]]:
-        pending = tasks.pending(connection, self._session_id, self._services.node, MOST_FRAGMENTS)
-        said = history(connection, self._session_id, unanswered=[task.message_id for task in pending])
-        return session_by_id(connection, self.tenant.name, self._session_id), pending, said
+    def _read(self, connection: Connection) -> tuple[Session, list[Task], list[Said]] | None:
+        if not (
+            pending := pending_in(connection, self.tenant.name, self.lane, self.services.node, MOST_FRAGMENTS)
+        ):
+            return None
+        session = session_by_id(connection, self.tenant.name, pending[0].session_id)
+        return (
+            session,
+            pending,
+            memory.recall(connection, session, pending[0], self.tenant.options.memory_minutes),
+        )
 
     async def _take_turn(self, session: Session, pending: list[Task], said: list[Said]) -> None:
         """Answer the fewest messages that make a question. A nudge meanwhile starts this again."""
@@ -74,11 +70,10 @@ class Worker:
         may_grow = count == len(pending) < MOST_FRAGMENTS and (is_unfinished or is_opening(last.text))
         if may_grow and is_unfinished:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._nudged.wait(), (last.created_at + window_ms - now_ms()) / 1000)
-        node = self._services.node
-        if await self._services.desk.run(
-            self.tenant.name, tasks.finish, session.id, turn, node, response, may_grow=may_grow
-        ):
+                await asyncio.wait_for(self.nudged.wait(), (last.created_at + window_ms - now_ms()) / 1000)
+        policy = await self.services.assistant.policy(self.tenant.name)
+        ending = turns.Ending(turn, response, said, may_grow=may_grow, is_judged=policy.auto_eval)
+        if await self.services.desk.run(self.tenant.name, turns.finish, ending):
             self._tried.clear()
 
     async def _respond(self, session: Session, turn: Sequence[Task], said: list[Said]) -> ReachResponse:
@@ -97,35 +92,41 @@ class Worker:
             return self._tried[question]
         asked_at = turn[-1].created_at
         try:
-            if turn[0].attempts > _MOST_ATTEMPTS:
+            if turn[0].attempts > MOST_ATTEMPTS:
                 raise ReplydeskError("The turn was interrupted too often.")
-            async with self._slots:
-                answer = await self._services.assistant.answer(
-                    self.tenant.name,
-                    question,
-                    history=said,
-                    on_delta=self._streamer(session, turn[0].trace_id),
-                    user=str(session.user_id),
-                )
+            async with self.services.hub.turn_slots[self.tenant.name]:
+                answer = await self._in_time(session, turn[0].trace_id, question, said)
             if not answer.reply.text.strip():
                 raise ReplydeskError("The pipeline gave no text.")
             response = response_of(question, answer.reply, answer.version, now_ms() - asked_at)
         except Exception as error:
-            foreseen = isinstance(error, ReplydeskError)
-            logger.warning("Turn %s failed: %s", turn[0].trace_id, error, exc_info=not foreseen)
-            response = apology(
-                question, str(error) if foreseen else type(error).__name__, now_ms() - asked_at
-            )
+            response = apology(question, reason_of(error), now_ms() - asked_at)
+            logger.warning("Turn %s failed: %s", turn[0].trace_id, response.error)
         self._tried[question] = response
         return response
 
-    def _streamer(self, session: Session, trace_id: str) -> Callable[[str], Awaitable[None]] | None:
-        fanout, index = self._services.fanout, 0
+    async def _in_time(self, session: Session, trace_id: str, question: str, said: list[Said]) -> Answer:
+        services, seconds = self.services, self.services.settings.hub.turn_seconds
+        try:
+            async with asyncio.timeout(seconds) as silence:
+                asking = await asking_in(
+                    services, session, said, on_delta=self._streamer(session, trace_id, silence)
+                )
+                return await services.assistant.answer(self.tenant.name, question, asking)
+        except TimeoutError:
+            raise ReplydeskError(f"The turn had no output within {seconds:g} s.") from None
+
+    def _streamer(
+        self, session: Session, trace_id: str, silence: asyncio.Timeout
+    ) -> Callable[[str], Awaitable[None]] | None:
+        fanout, index = self.services.fanout, 0
         if not fanout.wants_stream(session):
             return None
 
         async def on_delta(text: str) -> None:
             nonlocal index
+            if not silence.expired():
+                silence.reschedule(None)
             fanout.whisper(
                 session.tenant, to_customer(session, "delta", text=text, index=index, trace_id=trace_id)
             )
