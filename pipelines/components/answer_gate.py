@@ -12,13 +12,13 @@ from pipelines.index.text import fold
 from pipelines.index.units import questions_of
 from pipelines.judging.confidence import confidence_of
 from pipelines.judging.differences import difference
-from pipelines.judging.evidence import evidence_for
+from pipelines.judging.evidence import coverage, evidence_for
 from pipelines.turn import Turn
 from pipelines.verbatim import citation_of
 
 _CHECKED = 4
 _SUGGESTIONS = 3
-_RELATED = {"similarity": 0.35, "keywords": 0.25}
+_RELATED_SIMILARITY, _RELATED_COVERAGE = 0.42, 0.3
 _NOT_WORDS = re.compile(r"[\s?!,。、]+|\.(?!\d)")
 
 
@@ -79,16 +79,22 @@ class AnswerGate(Stage):
         # What differs in a detail is never the answer, but the shopper may have meant it.
         nearest = confidence_of(evidence_for(turn, query, hits)) if hits[0].entry.id in differing else 0.0
         by_title: dict[str, Entry] = {}
-        for hit in filter(_is_related, hits[:_SUGGESTIONS]):
-            by_title.setdefault(citation_of(hit.entry).title, hit.entry)
-        if max(confidence, nearest) < self.suggest_above or not by_title:
+        for hit in hits[:_SUGGESTIONS] if max(confidence, nearest) >= self.suggest_above else ():
+            if _is_related(turn, query, hit):
+                by_title.setdefault(citation_of(hit.entry).title, hit.entry)
+        if not by_title:
             return Verdict("no_answer", confidence, hits)
         return Verdict("clarify", confidence, hits, suggestions=tuple(by_title.values()))
 
 
-def _is_related(hit: Hit) -> bool:
+def _is_related(turn: Turn, query: str, hit: Hit) -> bool:
     """In a small shop, an entry can lead the others by far and still have nothing to do with the question."""
-    return any(hit.evidence.get(measure, 0) >= least for measure, least in _RELATED.items())
+    if hit.evidence.get("similarity", 0) >= _RELATED_SIMILARITY:
+        return True
+    return any(
+        coverage(turn.sources.index.weights(each), hit.entry) >= _RELATED_COVERAGE
+        for each in turn.wordings or [query]
+    )
 
 
 def _bare(text: str) -> str:

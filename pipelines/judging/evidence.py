@@ -27,7 +27,7 @@ def evidence_for(turn: Turn, query: str, hits: Sequence[Hit]) -> Evidence:
     rivals = [hit for hit in hits[1:] if not _is_same_answer(hit.entry, first.entry)][:_RIVALS]
     weights = [turn.sources.index.weights(wording) for wording in turn.wordings or [query]]
     measures = {
-        "coverage": max(_coverage(each, first.entry) for each in weights),
+        "coverage": max(coverage(each, first.entry) for each in weights),
         "length": math.log1p(min(len(weights[0]), 30)),
     }
     situation: list[str] = [first.entry.kind]
@@ -62,7 +62,7 @@ def _lead(name: str, first: Hit, rivals: Sequence[Hit]) -> float:
     return math.tanh((first.evidence[name] - max(others)) / _CLEAR_LEADS[name]) if others else 0.6
 
 
-def _coverage(weights: dict[str, float], entry: Entry) -> float:
+def coverage(weights: dict[str, float], entry: Entry) -> float:
     held = _term_set(entry)
     return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
 

@@ -12,7 +12,7 @@ from websockets.asyncio.client import connect
 from im_service.accounts.tokens import issue
 from im_service.api.server import create_server, listen
 
-PATIENCE = 30
+PATIENCE = 8
 
 
 async def eventually(check):
@@ -23,6 +23,11 @@ async def eventually(check):
             if result := await result if inspect.isawaitable(result) else result:
                 return result
             await asyncio.sleep(0.01)
+
+
+def free_port():
+    with listen("127.0.0.1", 0) as listener:
+        return listener.getsockname()[1]
 
 
 @asynccontextmanager

@@ -1,8 +1,10 @@
 """Steps that many tests of the desk begin with."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 
+from im_service.assistant.publishing import Change
 from im_service.assistant.service import Answer
 from im_service.channels.web.fanout import outbox_head
 from im_service.knowledge.entries import EntryFields
@@ -72,6 +74,11 @@ def heard(person, type="msg"):
 
 async def teach(live, question, answer, tenant="default"):
     await live.services.knowledge.entries.create(tenant, EntryFields(title=question, text=answer))
+
+
+async def publish(live, **document):
+    change = Change(text=json.dumps(document), origin="command")
+    await live.services.assistant.publisher.publish("default", change)
 
 
 async def switch_ai(live, on):

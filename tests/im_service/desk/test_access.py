@@ -56,7 +56,7 @@ async def test_no_route_shows_or_changes_anything_of_another_tenant(live, on_bot
     await root.post("/admin/api/im/saved-replies", {"shortcut": "SECRET", "content": "SECRET"})
     await root.post("/admin/api/im/accounts", {"username": "SECRET"})
     await customer.rest.post("/api/v1/im/feedback", {"session_id": 1, "rating": -1, "comment": "SECRET"})
-    await caught_up(customer)
+    await caught_up(customer, ann)
     await live.services.web.save_all_deliveries()
 
     async def seen_by_the_owner():

@@ -1,6 +1,7 @@
+import asyncio
+import os
 import re
 import shutil
-import socket
 import subprocess
 from contextlib import suppress
 
@@ -9,7 +10,7 @@ import pytest
 
 from im_service.services import Services
 from im_service.settings import S3Settings
-from tests.im_service.live import eventually, serving
+from tests.im_service.live import eventually, free_port, serving
 from tests.im_service.scenes import PNG, agent, handed_off, shopper, upload
 
 
@@ -43,33 +44,30 @@ async def test_an_attachment_in_the_data_folder(live, settings):
 async def s3(tmp_path):
     if not shutil.which("weed"):
         pytest.skip("needs SeaweedFS's `weed` on the PATH")
-    options = []
-    for part in ("master", "volume", "filer", "s3"):
-        for kind in ("port", "port.grpc"):
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                options.append(f"-{part}.{kind}={free.getsockname()[1]}")
-    endpoint = f"http://127.0.0.1:{options[-2].partition('=')[2]}"
-    command = [
-        "weed",
-        "server",
-        "-s3",
-        "-ip=127.0.0.1",
-        f"-dir={tmp_path}",
-        "-master.telemetry=false",
-        *options,
-    ]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, "-master.volumeSizeLimitMB=8"], cwd=tmp_path, **quiet) as server:  # noqa: ASYNC220
+    parts = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    ports = {part: free_port() for part in parts} | {"s3.port.iceberg": 0}
+    options = ["-s3", "-ip=127.0.0.1", "-dir=.", "-master.peers=none", "-master.telemetry=false"]
+    options += ["-master.volumeSizeLimitMB=8", *(f"-{part}={port}" for part, port in ports.items())]
+    keys = {"AWS_ACCESS_KEY_ID": "shop", "AWS_SECRET_ACCESS_KEY": "shop-secret"}
+    server = await asyncio.create_subprocess_exec(
+        "weed", "server", *options, cwd=tmp_path, env=os.environ | keys, stderr=subprocess.DEVNULL
+    )
+    endpoint, bucket = (
+        f"http://127.0.0.1:{ports['s3.port']}",
+        f"http://127.0.0.1:{ports['filer.port']}/buckets/files/",
+    )
 
-        def has_bucket():
-            with suppress(httpx.TransportError):
-                return httpx.put(f"{endpoint}/files", trust_env=False).is_success
+    async def has_bucket():
+        with suppress(httpx.TransportError):
+            async with httpx.AsyncClient(trust_env=False, verify=False) as client:
+                return await client.get(endpoint) and (await client.post(bucket)).is_success
 
-        try:
-            await eventually(has_bucket)
-            yield S3Settings(bucket="files", endpoint=endpoint, access_key="any", secret_key="any")
-        finally:
-            server.kill()
+    try:
+        await eventually(has_bucket)
+        yield S3Settings(bucket="files", endpoint=endpoint, access_key="shop", secret_key="shop-secret")
+    finally:
+        server.kill()
+        await server.wait()
 
 
 async def test_an_attachment_in_an_s3_store(settings, s3):

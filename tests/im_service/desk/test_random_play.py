@@ -95,6 +95,7 @@ async def test_the_desk_stays_consistent(scripted, live, on_both_databases, seed
 
     for screen in screens[3:]:
         await screen.person.rest.post("/api/v1/im/to-human")  # so that no answer is still to come
+        await screen.snapshot()  # which notes the visitor's address in a new session
     transcripts = {}
     for session in await root.get(SESSIONS):
         page = await root.get(f"{SESSIONS}/{session['id']}/messages", size=100)

@@ -6,9 +6,8 @@ import threading
 import pytest
 from playwright.async_api import expect
 
-from im_service.assistant.publishing import Change
 from tests.im_service.program import NO_MODELS, Program
-from tests.im_service.scenes import SESSIONS, teach
+from tests.im_service.scenes import SESSIONS, publish, teach
 from tests.im_service.web.steps import attach, button, chat_of, console_of, said, write
 from tests.stand_ins.server import StandIn
 from tests.stand_ins.services import OpenAIServer
@@ -160,13 +159,8 @@ async def test_an_answer_streams_and_enter_waits_for_the_input_method(live, brow
     await teach(live, "Can I return it?", "You can return it within 14 days. Postage is free.")
     rest = threading.Event()
     with OpenAIServer(["You can return it within 14 days. ", "Postage", rest, " is free."]) as model:
-        pipeline = {
-            "stages": {"generate": {"verbatim_above": 1}},
-            "connections": {"chat": {"url": model.url, "model": "m"}},
-        }
-        await live.services.assistant.publisher.publish(
-            "default", Change(text=json.dumps(pipeline), origin="command")
-        )
+        chat = {"url": model.url, "model": "m"}
+        await publish(live, stages={"generate": {"verbatim_above": 1}}, connections={"chat": chat})
         page = await chat_of(live, browse)
         await button(page, "Can I return it?").wait_for()
         box = page.get_by_role("textbox")

@@ -35,7 +35,7 @@ async def test_every_page_opens_fits_and_names_its_controls(live, browse, locale
     for path in PAGES:
         await page.evaluate("path => (location.hash = path)", path)
         await page.locator(f"main[data-page={path}] :is(.panel, .inbox)").first.wait_for()
-        await expect(page.locator("main .stack:empty")).to_have_count(0)
+        await expect(page.locator("main [aria-busy=true]")).to_have_count(0)
 
         assert await page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth"), path
         outline = await page.locator("body").aria_snapshot()
@@ -75,6 +75,7 @@ async def test_a_file_is_previewed_imported_tried_and_disabled(live, browse):
     await button(page, "Edit").click()
     await page.get_by_label("Answer").fill("Six pounds")
     await button(page, "Save").click()
+    await expect(page.get_by_role("dialog")).to_have_count(0)
     await page.get_by_role("textbox", name="Try a question").fill("postage?")
     await button(page, "Try").click()
     await expect(page.locator(".bubble")).to_have_text("Six pounds")
@@ -109,3 +110,17 @@ async def test_a_pipeline_is_edited_compared_published_and_rolled_back(live, bro
     await button(page.get_by_role("dialog"), "Roll back").click()
     await expect(page.get_by_text("Rollback to version 0")).to_be_visible()
     assert "review" in (await live.services.assistant.live("default")).stages
+
+
+async def test_one_click_closes_a_gap_and_makes_it_a_test_case(live, browse):
+    await teach(live, "Can I return it?", "Within 14 days.")
+    await (await shopper(live)).socket.ask("Any chance to return my vase for money?")
+    page = await console_of(live, browse)
+
+    await page.get_by_role("link", name="Quality").click()
+    await button(page, "Add to this entry").click()
+    await expect(page.get_by_text("Added, and kept as test cases.")).to_be_visible()
+    await page.get_by_role("link", name="Test cases").click()
+    await button(page, "Run").click()
+
+    await expect(page.locator(".figures > div").first).to_have_text("Answered rightly100%")

@@ -99,12 +99,12 @@ export function table(headings, rows, ifEmpty = t("Nothing here yet.")) {
 
 /** An element that `render` fills, now and at each `reload`. Of overlapping loads the last one wins. */
 export function loading(render) {
-  const element = h(".stack");
+  const element = h(".stack", { ariaBusy: "true" });
   let latest = 0;
   element.reload = async (...values) => {
     const mine = ++latest;
     const content = await render(...values);
-    if (mine === latest) fill(element, content);
+    if (mine === latest) fill(element, content).ariaBusy = "false";
   };
   queueMicrotask(element.reload);
   return element;
