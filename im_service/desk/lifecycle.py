@@ -73,7 +73,11 @@ def hand_off(ledger: Ledger, session: Session, *, reason: str) -> None:
     else:
         answer_id, cause = cause_of_hand_off(ledger.connection, session)
         ledger.log("to_human", "user", session, message_id=answer_id, extra={"reason": reason, **cause})
-    ledger.post(session, Sender.SYSTEM, Content(phrases.HANDING_OFF[session.language], "system"))
+    # Staff should see in their list what the chat was about, and not this notice.
+    kept = {"last_msg": session.last_msg} if session.last_msg else {}
+    ledger.post(
+        session, Sender.SYSTEM, Content(phrases.HANDING_OFF[session.language], "system"), changes=kept
+    )
     enqueue(ledger, session)
     drain(ledger, newcomer=session)
     invite_message_if_away(ledger, session)

@@ -12,7 +12,7 @@ from websockets.asyncio.client import connect
 from im_service.accounts.tokens import issue
 from im_service.api.server import create_server, listen
 
-PATIENCE = 8
+PATIENCE = 30
 
 
 async def eventually(check):

@@ -71,7 +71,7 @@ async def test_a_file_is_previewed_imported_tried_and_disabled(live, browse):
     await page.get_by_label("Drop files here").set_input_files(sheet)
     await expect(page.get_by_role("dialog")).to_contain_text("Five pounds")
     assert await live.services.knowledge.entries.all("default") == []
-    await button(page, "Import 1 entries").click()
+    await button(page, "Import all 1").click()
     await button(page, "Edit").click()
     await page.get_by_label("Answer").fill("Six pounds")
     await button(page, "Save").click()

@@ -40,7 +40,7 @@ export function bodyOf({ type, content, extra = {} }, { withPictures = false, te
     return card({ title: content, ...extra }, [extra.order_no, extra.status, extra.amount], withPictures);
   }
   const products = extra.products ?? [];
-  const sources = (extra.citations ?? []).filter(({ id, source }) => source !== "products" && !products.some((p) => p.id === id));
+  const sources = (extra.citations ?? []).filter(({ id, source }) => !["products", "tools"].includes(source) && !products.some((p) => p.id === id));
   // Without a chat model the text only lists the products, for channels that have no cards.
   const onlyLists = products.length && text.split("\n").every((line) => products.some((p) => line.startsWith(p.title)));
   return [

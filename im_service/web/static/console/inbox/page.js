@@ -1,5 +1,5 @@
 import { fill, h } from "../../shared/dom.js";
-import { preferences, t, when } from "../../shared/page.js";
+import { t, when } from "../../shared/page.js";
 import { button, empty, pill, toggle } from "../parts.js";
 import { api, can, colleagues, me, staffName } from "../staff_api.js";
 import { conversation } from "./conversation.js";
@@ -42,9 +42,11 @@ export function inboxPage({ argument, signal }) {
   const column = h("section.column", h("header", h("h1.grow", t("Inbox")), can("im:reply") && presence), h(".tabs", tabs), list);
   const page = h(".inbox", column, pane);
   let [current, pages, close] = [TABS[0], 1, new AbortController()];
+  let isChosen = false; // until then, the page opens where the work is
 
   function show() {
     const sessions = [...desk.sessions.values()];
+    if (!isChosen && !sessions.some(current.holds)) current = TABS.find((tab) => tab.isCounted && sessions.some(tab.holds)) ?? current;
     TABS.forEach((tab, place) => {
       const count = tab.isCounted && sessions.filter(tab.holds).length;
       fill(tabs[place], tab.title, count > 0 && h("span.count", count)).ariaPressed = tab === current;
@@ -59,8 +61,7 @@ export function inboxPage({ argument, signal }) {
   }
 
   async function choose(tab, count = 1) {
-    [current, pages] = [tab, count];
-    preferences.set("tab", TABS.indexOf(tab));
+    [current, pages, isChosen] = [tab, count, true];
     show();
     if (tab.query) desk.keep(...(await api.get("/sessions", { ...tab.query, page: count })));
   }
@@ -81,7 +82,6 @@ export function inboxPage({ argument, signal }) {
   };
 
   desk.addEventListener("change", show, { signal });
-  choose(TABS[preferences.get("tab") ?? 0]);
   page.follow(argument);
   return page;
 }

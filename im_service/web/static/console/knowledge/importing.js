@@ -34,7 +34,7 @@ async function preview(file, imported) {
     toast(t("Imported {}.", file.name));
     await imported();
   }
-  const element = dialog(file.name, form(content, t("Import {} entries", found.entries), store));
+  const element = dialog(file.name, form(content, t("Import all {}", found.entries), store));
   element.classList.add("wide");
   await new Promise((closed) => element.addEventListener("close", closed));
 }

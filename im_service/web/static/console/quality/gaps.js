@@ -36,11 +36,11 @@ function gapView({ count, causes, questions, nearest, staff_replies }) {
     staff_replies.length > 0 && [h("small", t("What staff replied")), staff_replies.map((reply) => h("p.bubble", reply))],
   ];
   const view = panel(
-    t("Asked {} times", count),
+    t("Times asked: {}", count),
     Object.entries(causes).map(([cause, times]) => pill(`${CAUSES[cause]} ${times}`, "warn")),
     h(".halves", h(".asked", boxes.map((box) => h("label.toggle", box, box.value))), h(".field", known)),
     row(
-      nearest?.kind === "faq" && button(t("Add to this entry"), () => approve({ entry_id: nearest.id, questions: ticked() }, ticked()), "primary"),
+      nearest?.kind === "faq" && button(t("Add to this entry"), () => approve({ entry_id: nearest.id, questions: ticked() }, ticked())),
       button(t("Draft a new entry"), draft),
       button(t("Dismiss"), () => api.post("/gaps/dismiss", { questions: ticked() }).then(() => done(ticked(), t("Dismissed."))), "link"),
     ),
