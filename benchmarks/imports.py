@@ -116,7 +116,8 @@ async def chat_during_an_import() -> None:
     async with served() as live:
         await teach(live, SHOP)
         staff, socket = await live.staff(), await (await live.customer()).connect()
-        await socket.ask("Hello")
+        quiet = [await answer_ms(socket, case.question) for case in SHOP.cases[:60]]
+        show("before the import", **percentiles(quiet[20:]))  # the first wait for the reranker to load
 
         async def chat() -> None:
             for case in itertools.cycle(SHOP.cases):

@@ -27,7 +27,9 @@ def demo_settings(settings: Settings, *, folder_was_named: bool) -> Settings:
     if not (folder_was_named and is_free):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder /= "demo"
-    return settings.model_copy(update={"data_dir": folder, "database_url": None, "qdrant": None, "s3": None})
+    return settings.model_copy(
+        update={"data_dir": folder, "database_url": None, "redis_url": None, "qdrant": None, "s3": None}
+    )
 
 
 def is_demo_folder(folder: Path) -> bool:

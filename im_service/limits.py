@@ -2,14 +2,19 @@
 
 import time
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from im_service.errors import TooManyError
+
+if TYPE_CHECKING:
+    from im_service.operating.shared import Shared
 
 
 class Limits:
     """All counts start afresh together, so that forgetting idle callers costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: "Shared | None") -> None:
+        self._shared = shared
         self._counts: Counter[str] = Counter()
         self._window_ends = 0.0
 
@@ -18,7 +23,10 @@ class Limits:
             self._counts.clear()
             self._window_ends = now + 60
         self._counts[key] += 1
-        return self._counts[key] <= per_minute
+        everywhere = (
+            await self._shared.count(key) if self._shared and self._counts[key] <= per_minute else None
+        )
+        return (everywhere or self._counts[key]) <= per_minute
 
     async def require(self, key: str, per_minute: int) -> None:
         if not await self.allow(key, per_minute):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from im_service.desk.desk import Desk
     from im_service.hub.hub import Hub
     from im_service.knowledge.service import Knowledge
+    from im_service.operating.shared import Shared
     from im_service.storage.files import Files
 
 
@@ -28,10 +29,23 @@ class Services:
         self.settings = settings
         self.db = Database.open(settings.database_url, settings.data_dir)
         self.tenants = Tenants(self.db, settings)
-        self.limits = Limits()
         self.node = uuid.uuid4().hex  # names this process in leases and presence
         self._cleanup = AsyncExitStack()
         self._cleanup.callback(self.db.close)
+
+    @cached_property
+    def shared(self) -> "Shared | None":
+        if not self.settings.redis_url:
+            return None
+        from im_service.operating.shared import Shared
+
+        shared = Shared(self.settings.redis_url, self.tenants.installation, self.node)
+        self._cleanup.push_async_callback(shared.aclose)
+        return shared
+
+    @cached_property
+    def limits(self) -> Limits:
+        return Limits(self.shared)
 
     @cached_property
     def addresses(self) -> "Addresses":
@@ -78,7 +92,7 @@ class Services:
     def fanout(self) -> "Fanout":
         from im_service.channels.web.fanout import Fanout
 
-        return Fanout(self.db, self.tenants)
+        return Fanout(self.db, self.tenants, self.shared)
 
     @cached_property
     def hub(self) -> "Hub":

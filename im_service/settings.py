@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
@@ -10,7 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, S
 from im_service.errors import InvalidError, describe
 from pipelines.models.defaults import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 
-_FROM_ENVIRONMENT = ("database_url", "jwt_secret", "public_url", "embedding_model", "rerank_model")
+_FROM_ENVIRONMENT = (
+    *("database_url", "redis_url", "jwt_secret", "public_url", "embedding_model", "rerank_model"),
+    *("metrics_token", "otlp_endpoint", "log_format"),
+)
 _PUBLIC_SERVICES = (
     *("https://api.openai.com", "https://api.deepseek.com", "https://dashscope.aliyuncs.com"),
     *("https://api.cohere.com", "https://api.jina.ai", "https://google.serper.dev"),
@@ -57,10 +60,18 @@ class HubRules(Section):
     tools_at_once: PositiveInt = 5
 
 
+class Retention(Section):
+    """In days. Unset, they are kept for good."""
+
+    log_days: PositiveInt | None = 180
+    dead_letter_days: PositiveInt | None = 30
+
+
 class Settings(Section):
     data_dir: Path
     config_dir: Path
     database_url: str | None = None  # unset: SQLite in the data folder
+    redis_url: str | None = None
     jwt_secret: SecretStr | None = None  # the default tenant's
     public_url: str | None = None
     hosts: dict[str, str] = Field(default_factory=dict)  # host name -> tenant
@@ -74,6 +85,10 @@ class Settings(Section):
     s3: S3Settings | None = None
     limits: RateLimits = RateLimits()
     hub: HubRules = HubRules()
+    retention: Retention = Retention()
+    log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr | None = None
+    otlp_endpoint: str | None = None
 
 
 def load_settings(data_dir: Path, config_dir: Path) -> Settings:
@@ -87,6 +102,10 @@ def load_settings(data_dir: Path, config_dir: Path) -> Settings:
     for name in _FROM_ENVIRONMENT:
         if (value := os.environ.get(f"REPLYDESK_{name.upper()}")) is not None:
             written[name] = value or None
+    for section, model in (("qdrant", QdrantSettings), ("s3", S3Settings)):
+        given = {name: os.environ.get(f"REPLYDESK_{section}_{name}".upper()) for name in model.model_fields}
+        if given := {name: value for name, value in given.items() if value}:
+            written[section] = {**(written.get(section) or {}), **given}
     try:
         return Settings.model_validate({**written, "data_dir": data_dir, "config_dir": config_dir})
     except ValidationError as error:

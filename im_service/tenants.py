@@ -47,6 +47,8 @@ class Tenants:
         self._cache: dict[str, tuple[float, Tenant]] = {}
         if DEFAULT_TENANT not in db.read_blocking(_names):
             db.write_blocking(_insert, DEFAULT_TENANT, None, TenantOptions())
+        # Keeps apart two services that share one Redis.
+        self.installation = f"{db.read_blocking(self._load, DEFAULT_TENANT).created_at:x}"
 
     async def names(self) -> list[str]:
         return await self._db.read(_names)

@@ -1,6 +1,11 @@
 """The application: its routes, and the jobs that run beside them."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
@@ -33,7 +38,10 @@ from im_service.api import (
 )
 from im_service.api.envelope import failure
 from im_service.api.middleware import AllowAnyOrigin, ChooseTenant
+from im_service.errors import InvalidError
 from im_service.jobs import Job, every, running
+from im_service.operating import metrics
+from im_service.operating.retention import apply_retention
 from im_service.services import Services
 
 ROUTERS: list[APIRouter] = [
@@ -71,7 +79,7 @@ ROUTERS: list[APIRouter] = [
 
 
 def background_jobs(services: Services) -> list[Job]:
-    return [
+    jobs: list[Job] = [
         services.hub.run,
         every(5, services.desk.sweep),
         every(5, services.web.vouch_for_staff),
@@ -79,10 +87,30 @@ def background_jobs(services: Services) -> list[Job]:
         services.assistant.run,
         services.knowledge.run,
         services.catalog.run,
+        every(3600, partial(apply_retention, services)),
     ]
+    if shared := services.shared:
+        jobs += [shared.send, partial(shared.listen, services.fanout.hear)]
+    return jobs
+
+
+@asynccontextmanager
+async def _lifespan(services: Services) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        services.desk.after_commit.append(metrics.count)
+        if services.settings.otlp_endpoint:
+            from im_service.operating.spans import Spans
+
+            spans = Spans(services.settings.otlp_endpoint)
+            services.desk.after_commit.append(spans.record)
+            stack.push_async_callback(asyncio.to_thread, spans.close)
+        await stack.enter_async_context(running(background_jobs(services)))
+        yield
 
 
 def create_app(services: Services) -> FastAPI:
+    if services.settings.otlp_endpoint and not _has_otel():
+        raise InvalidError("otlp_endpoint needs the extra: `uv sync --extra otel`.")
     app = FastAPIOffline(
         title="Replydesk",
         version=version("replydesk"),
@@ -92,7 +120,7 @@ def create_app(services: Services) -> FastAPI:
         # Its spans would hold each socket's address, and so its token.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={HTTPException: _no_such_route},
-        lifespan=lambda _: running(background_jobs(services)),
+        lifespan=lambda _: _lifespan(services),
     )
     app.state.services = services
     for router in ROUTERS:
@@ -100,6 +128,13 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(ChooseTenant, hosts=services.settings.hosts)
     app.add_middleware(AllowAnyOrigin)
     return app
+
+
+def _has_otel() -> bool:
+    try:
+        return find_spec("opentelemetry.exporter.otlp") is not None
+    except ModuleNotFoundError:
+        return False
 
 
 async def _no_such_route(_request: Request, error: HTTPException) -> Response:

@@ -1,6 +1,7 @@
 """Two kinds of route. Both answer in the envelope, but LYShop's own report failures as HTTP 200."""
 
 import logging
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from starlette.types import Message
 from im_service.api.access import Guard
 from im_service.api.envelope import Envelope, failure
 from im_service.errors import InvalidError, code_of, describe
+from im_service.operating.metrics import REQUESTS
 from im_service.parsing import parse_json
 from pipelines.errors import ReplydeskError
 
@@ -54,23 +56,30 @@ class _Route(APIRoute):
         handle, guards = super().get_route_handler(), list(guards_of(self.dependant))
 
         async def guarded(request: Request) -> Response:
+            started, code = time.perf_counter(), 0
             try:
                 for guard in guards:
                     await guard(request)
                 if b"%00" in request.scope["query_string"] or "\0" in request.scope["path"]:
                     raise InvalidError("The address holds a NUL character.")
                 return await handle(_BoundedRequest(request, self._body_limit))
-            except ReplydeskError as error:
-                return self.refuse(code_of(error), str(error))
-            except RequestValidationError as error:
-                return self.refuse(400, describe(error.errors()))
-            except HTTPException as error:
-                return self.refuse(error.status_code, error.detail)
-            except Exception:
-                logger.exception("%s %s failed", request.method, self.path)
-                return self.refuse(500, "Something went wrong on the server.")
+            except Exception as error:
+                code, reason = self._refusal_for(request, error)
+                return self.refuse(code, reason)
+            finally:
+                REQUESTS.labels(self.path, code).observe(time.perf_counter() - started)
 
         return guarded
+
+    def _refusal_for(self, request: Request, error: Exception) -> tuple[int, str]:
+        if isinstance(error, ReplydeskError):
+            return code_of(error), str(error)
+        if isinstance(error, RequestValidationError):
+            return 400, describe(error.errors())
+        if isinstance(error, HTTPException):
+            return error.status_code, error.detail
+        logger.error("%s %s failed", request.method, self.path, exc_info=error)
+        return 500, "Something went wrong on the server."
 
 
 class _LyshopRoute(_Route):

@@ -18,6 +18,7 @@ from im_service.desk.frames import Frame, frame, message_frame
 from im_service.desk.records import Sender, Status
 from im_service.errors import RefusalError, UnauthenticatedError
 from im_service.jobs import cancel
+from im_service.operating.metrics import SOCKETS
 from im_service.services import Services
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ async def im_socket(
         elif who.role == "user":
             stack.push_async_callback(services.web.save_deliveries, who.tenant.name)
         await socket.accept()
+        stack.enter_context(SOCKETS.track_inprogress())
         await _Line(socket, services, listener, token).serve(moment, after)
 
 

@@ -91,6 +91,10 @@ class Adapter(ABC, Generic[SettingsType]):
         """Do what `receive` left for `port.later`, being too slow to acknowledge in time."""
         raise NotImplementedError
 
+    async def check(self) -> str:
+        """Try the credentials, where that sends nothing to anyone."""
+        return "set up; only a message would show more"
+
     async def register(self, url: str) -> None:
         """Tell the other side our address, where it has a way to be told."""
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from im_service.cli.plumbing import Group
+from im_service.operating.logs import use_format
 from pipelines.errors import ReplydeskError
 
 # Each is `command` in the module of that name. The summaries stand here so that --help imports none.
@@ -31,6 +32,9 @@ COMMANDS = {
     "models": ("models", "Fetch the local models."),
     "tenant": ("tenant", "Add and configure shops."),
     "staff": ("staff", "Manage built-in staff accounts."),
+    "doctor": ("doctor", "Try every configured part, and say what to mend."),
+    "backup": ("backup", "Write all data to one file."),
+    "restore": ("restore", "Restore a backup."),
     "token": ("token", "Print a token for a shopper or a member of staff."),
 }
 
@@ -57,7 +61,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig()
+    use_format(as_json=False)
     for package in ("im_service", "evaluation", "pipelines"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from contextlib import suppress
 
 import click
@@ -12,12 +13,16 @@ from im_service.api.server import create_server, listen
 from im_service.cli.plumbing import Command, Invocation
 from im_service.demo import demo_settings, is_demo_folder, load_demo
 from im_service.jobs import cancel
+from im_service.operating.logs import use_format
 from im_service.services import Services
+from im_service.storage.database import sole_use
 from im_service.tenants import DEFAULT_TENANT, path_prefix
 from pipelines.errors import ModelUnavailableError
 
 logger = logging.getLogger(__name__)
 
+# A turn gives up the GIL dozens of times. Beside an import, getting it back takes this long each time.
+_SWITCH_SECONDS = 0.0005
 _WARM_UP_SECONDS = 5  # after this the service opens on keywords, and the models join when they can
 
 
@@ -29,12 +34,13 @@ _WARM_UP_SECONDS = 5  # after this the service opens on keywords, and the models
 )
 async def command(run: Invocation, demo: bool, host: str, port: int) -> None:
     """Run the service."""
-    with listen(host, port) as listener:
-        if demo:
-            run.tenant = DEFAULT_TENANT
-            run.settings = demo_settings(run.settings, folder_was_named=run.data != Invocation.data)
-        elif is_demo_folder(run.data):
-            logger.warning("%s holds the demo shop. Give your own shop another --data folder.", run.data)
+    if demo:
+        run.tenant = DEFAULT_TENANT
+        run.settings = demo_settings(run.settings, folder_was_named=run.data != Invocation.data)
+    elif is_demo_folder(run.data):
+        logger.warning("%s holds the demo shop. Give your own shop another --data folder.", run.data)
+    use_format(as_json=run.settings.log_format == "json")
+    with listen(host, port) as listener, sole_use(run.settings.database_url, run.settings.data_dir):
         services = await run.services()
         shown_host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         own_address = f"http://{shown_host}:{listener.getsockname()[1]}"
@@ -47,6 +53,7 @@ async def command(run: Invocation, demo: bool, host: str, port: int) -> None:
         warming = asyncio.create_task(_warm_up(services, run.tenant, embed=demo))
         server = create_server(services)
         await asyncio.wait([warming], timeout=_WARM_UP_SECONDS)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # full collections would else walk every loaded module, and stall chats meanwhile
         for stop in (signal.SIGINT, signal.SIGTERM):
             # uvicorn raises the signal again once it has stopped, which would skip our own clean-up.

@@ -75,6 +75,7 @@ class Ledger:
         self.recorder = Recorder(tenant.name, self.now)
         self.lanes_with_work: set[str] = set()
         self.lanes_ended: set[str] = set()
+        self.given_up = 0  # tasks
         self.waiting_turns: int | None = None  # counted once a transaction
         self.announced: list[tuple[int, Dispatch | None]] = []  # None: only that the session changed
         self._sessions: dict[int, Session] = {}  # one object a row, so that none goes stale

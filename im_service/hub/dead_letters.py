@@ -26,6 +26,7 @@ class DeadLetter(Record):
 
 
 def add(ledger: Ledger, task: Task, error: str) -> None:
+    ledger.given_up += 1
     copy = {name: getattr(task, name) for name in _COPIED}
     ledger.connection.execute(insert(dead_letters).values(tenant=ledger.tenant.name, error=error, **copy))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from im_service.desk.ledger import Ledger
 from im_service.hub import dead_letters
 from im_service.hub.responses import reason_of
-from im_service.hub.tasks import MOST_ATTEMPTS, Task, Worker, pending_in, take_off
+from im_service.hub.tasks import MOST_ATTEMPTS, Task, Worker, kind_of, pending_in, take_off
 from pipelines.errors import ReplydeskError
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,8 @@ class ErrandWorker(Worker):
             if failure.is_final or not pauses:
                 break
             await asyncio.sleep(max(pauses.pop(0), min(failure.retry_after, _LONGEST_PAUSE)))
-        logger.warning("Gave up on %s of trace %s: %s", self.lane, task.trace_id, reason)
+        about = {"tenant": self.tenant.name, "trace_id": task.trace_id}
+        logger.warning("Gave up on a %s: %s", kind_of(self.lane), reason, extra=about)
         return lambda ledger: self.give_up(ledger, task, reason)
 
 

@@ -17,6 +17,7 @@ from im_service.hub.tasks import Worker
 from im_service.hub.tool_worker import ToolWorker
 from im_service.hub.turn_worker import TurnWorker
 from im_service.jobs import cancel
+from im_service.operating.metrics import TASKS
 from im_service.quality.judging import JudgeWorker
 from im_service.tenants import Tenant
 
@@ -94,9 +95,11 @@ class Hub:
                 task = asyncio.create_task(worker.work())
                 task.add_done_callback(partial(self._forget, lane))
                 self._workers[lane] = (worker, task)
+                TASKS.labels(tasks.kind_of(lane)).inc()
             self._workers[lane][0].nudged.set()
 
     def _forget(self, lane: str, task: asyncio.Task[None]) -> None:
+        TASKS.labels(tasks.kind_of(lane)).dec()
         if lane in self._workers and self._workers[lane][1] is task:
             del self._workers[lane]
         if not task.cancelled() and (error := task.exception()):

@@ -101,7 +101,8 @@ class TurnWorker(Worker):
             response = response_of(question, answer.reply, answer.version, now_ms() - asked_at)
         except Exception as error:
             response = apology(question, reason_of(error), now_ms() - asked_at)
-            logger.warning("Turn %s failed: %s", turn[0].trace_id, response.error)
+            about = {"tenant": self.tenant.name, "trace_id": turn[0].trace_id}
+            logger.warning("A turn failed: %s", response.error, extra=about)
         self._tried[question] = response
         return response
 

@@ -42,6 +42,7 @@ class Recorder:
         self._tenant = tenant
         self._now = now
         self._events: list[dict[str, Any]] = []
+        self.written: list[dict[str, Any]] = []
         self._totals: defaultdict[tuple[int, str, str, int], list[int]] = defaultdict(lambda: [0, 0])
 
     def log(self, event: EventName, source: EventSource, **columns: Any) -> None:
@@ -65,6 +66,7 @@ class Recorder:
         ]
         if rows:
             connection.execute(_add_to_tallies(connection.dialect.name), rows)
+        self.written += self._events
         self._events.clear()
         self._totals.clear()
 

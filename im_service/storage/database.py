@@ -7,12 +7,14 @@ A write is durable when it returns, and leaves nothing behind when it raises.
 import asyncio
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -32,6 +34,22 @@ def lock(connection: Connection, name: str) -> None:
     """Make write transactions that name the same lock take turns, as all of them do on SQLite."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+
+@contextmanager
+def sole_use(url: str | None, data_dir: Path) -> Iterator[None]:
+    """Keep a second server off a SQLite folder. Commands may still use it."""
+    with ExitStack() as held:
+        if not url:
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                held.enter_context(FileLock(data_dir / "server.lock", blocking=False))
+            except Timeout:
+                raise InvalidError(
+                    f"A server is already running on {data_dir}, and two cannot share SQLite; "
+                    "stop it, use another --data folder, or set database_url to PostgreSQL."
+                ) from None
+        yield
 
 
 class Database:

@@ -17,16 +17,23 @@ def is_current(connection: Connection) -> bool:
     """Answered without Alembic, whose import would slow every command down."""
     if not inspect(connection).has_table("alembic_version"):
         return False
-    revision, known = connection.scalar(text("SELECT version_num FROM alembic_version")), _revisions()
-    if revision not in known:
-        raise InvalidError("This database was written by a newer Replydesk; upgrade to open it.")
-    return bool(revision == known[-1])
+    require_known(revision := revision_of(connection))
+    return revision == _revisions()[-1]
 
 
-def upgrade(connection: Connection) -> None:
+def revision_of(connection: Connection) -> str:
+    return str(connection.scalar(text("SELECT version_num FROM alembic_version")))
+
+
+def require_known(revision: str) -> None:
+    if revision not in _revisions():
+        raise InvalidError("This data was written by a newer Replydesk; upgrade to open it.")
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

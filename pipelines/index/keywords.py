@@ -1,6 +1,7 @@
 """BM25 over terms that we have made ourselves."""
 
 import math
+import time
 from collections.abc import Iterable, Mapping
 
 import tantivy
@@ -8,6 +9,7 @@ import tantivy
 from pipelines.index.text import is_bigram
 
 _SMALLEST_WRITER_HEAP = 15_000_000
+_BETWEEN_PAUSES = 6
 
 
 class KeywordIndex:
@@ -28,7 +30,10 @@ class KeywordIndex:
         writer = self._index.writer(_SMALLEST_WRITER_HEAP, num_threads=1)
         for number in removed:
             writer.delete_documents_by_query(tantivy.Query.term_query(self._schema, "number", number))
-        for number, terms in added:
+        for count, (number, terms) in enumerate(added):
+            # Adding drops the GIL and retakes it at once, which keeps a waiting thread from claiming it.
+            if count % _BETWEEN_PAUSES == 0:
+                time.sleep(1e-5)
             document = tantivy.Document()
             document.add_unsigned("number", number)
             document.add_text("terms", " ".join(terms))

@@ -11,7 +11,7 @@ from tests.im_service.live import serving
 
 @pytest.fixture(autouse=True)
 def _no_operator_environment(monkeypatch):
-    for name in ("DATA", "CONFIG", "TENANT", "DATABASE_URL", "JWT_SECRET", "PUBLIC_URL"):
+    for name in ("DATA", "CONFIG", "TENANT", "DATABASE_URL", "REDIS_URL", "JWT_SECRET", "PUBLIC_URL"):
         monkeypatch.delenv(f"REPLYDESK_{name}", raising=False)
 
 

@@ -71,6 +71,13 @@ class TelegramAdapter(Adapter[TelegramSettings]):
             json={"url": url, "secret_token": self.settings.secret, "allowed_updates": ["message"]},
         )
 
+    async def check(self) -> str:
+        if not (told := await self._call("getWebhookInfo")).get("url"):
+            raise ErrandError(
+                "Telegram has no webhook for this bot; set public_url, and add the channel again."
+            )
+        return f"Telegram posts to {told['url']}"
+
     async def receive(self, request: Request) -> str:
         given = request.headers.get("x-telegram-bot-api-secret-token", "")
         if not secrets.compare_digest(given.encode(), self.settings.secret.encode()):

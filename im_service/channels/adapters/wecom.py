@@ -97,6 +97,10 @@ class _Wecom(Adapter[SettingsType]):
     @abstractmethod
     def addressed(self, delivery: Delivery, part: int) -> dict[str, Any]: ...
 
+    async def check(self) -> str:
+        await self._access_token()
+        return "WeCom gives a token"
+
     async def receive(self, request: Request) -> str:
         if request.method == "GET":
             # A plus that came unescaped reads as a space.

@@ -9,17 +9,20 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Row, bindparam, func, select
 
 from im_service.channels.web.listener import Listener
 from im_service.desk.frames import INBOX, Dispatch, customer_audience, frame
-from im_service.desk.records import Session
+from im_service.desk.records import WEB, Session
 from im_service.desk.views import session_view
 from im_service.storage.database import Database
 from im_service.storage.tables.desk import outbox, sessions
 from im_service.tenants import Tenants
+
+if TYPE_CHECKING:
+    from im_service.operating.shared import Shared
 
 logger = logging.getLogger(__name__)
 
@@ -59,25 +62,37 @@ class _Room:
 
 
 class Fanout:
-    """`look`, `whisper` and `wants_stream` are all that other processes would have to be told or asked."""
-
-    def __init__(self, db: Database, tenants: Tenants) -> None:
+    def __init__(self, db: Database, tenants: Tenants, shared: "Shared | None") -> None:
         self._db = db
         self._tenants = tenants
+        self._shared = shared
         self._rooms: dict[str, _Room] = {}
 
     def look(self, tenant: str) -> None:
-        if room := self._rooms.get(tenant):
-            room.signal.set()
+        self._tell(tenant, None)
 
     def whisper(self, tenant: str, dispatch: Dispatch) -> None:
         """Send a frame that is never stored, such as a draft."""
+        self._tell(tenant, dispatch)
+
+    def hear(self, tenant: str, dispatch: Sequence[Any] | None) -> None:
+        """From this process or from another replica."""
         if room := self._rooms.get(tenant):
-            room.deliver(dispatch)
+            if dispatch:
+                room.deliver(Dispatch(*dispatch))
+            else:
+                room.signal.set()
 
     def wants_stream(self, session: Session) -> bool:
+        if self._shared:
+            return session.channel == WEB  # its socket may be anywhere
         room, customer = self._rooms.get(session.tenant), customer_audience(session.channel, session.user_id)
         return room is not None and any(listener.stream for listener in room.among([customer]))
+
+    def _tell(self, tenant: str, dispatch: Dispatch | None) -> None:
+        self.hear(tenant, dispatch)
+        if self._shared:
+            self._shared.tell(tenant, dispatch)
 
     @asynccontextmanager
     async def subscribed(self, listener: Listener) -> AsyncIterator[None]:
