@@ -84,7 +84,8 @@ async def verdict(
             written = [row for row in theirs if row.sender_type == 1]
             if shopper.unacknowledged or [row.content for row in written] != shopper.written:
                 found.append(f"shopper {shopper.user_id}'s messages are not stored once and in order")
-            if shopper.heard != [row.id for row in theirs]:
+            # A socket does not hear its own messages, unless they are replayed.
+            if shopper.heard != [row.id for row in theirs if row.sender_type != 1 or row.id in shopper.heard]:
                 found.append(f"shopper {shopper.user_id} did not get every message once and in order")
             if any(answers[row.id] != (shopper.user_id in WITH_AI) for row in written):
                 found.append(f"shopper {shopper.user_id} did not get exactly the answers that were due")

@@ -1,25 +1,21 @@
 """Two kinds of route. Both answer in the envelope, but LYShop's own report failures as HTTP 200."""
 
-import logging
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.dependencies.models import Dependant
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from im_service.api.access import Guard
 from im_service.api.envelope import Envelope, failure
-from im_service.errors import InvalidError, code_of, describe
+from im_service.api.refusals import refusal_for
+from im_service.errors import InvalidError
 from im_service.operating.metrics import REQUESTS
 from im_service.parsing import parse_json
-from pipelines.errors import ReplydeskError
-
-logger = logging.getLogger(__name__)
 
 MIB = 2**20
 
@@ -64,22 +60,12 @@ class _Route(APIRoute):
                     raise InvalidError("The address holds a NUL character.")
                 return await handle(_BoundedRequest(request, self._body_limit))
             except Exception as error:
-                code, reason = self._refusal_for(request, error)
+                code, reason = refusal_for(error, f"{request.method} {self.path}")
                 return self.refuse(code, reason)
             finally:
                 REQUESTS.labels(self.path, code).observe(time.perf_counter() - started)
 
         return guarded
-
-    def _refusal_for(self, request: Request, error: Exception) -> tuple[int, str]:
-        if isinstance(error, ReplydeskError):
-            return code_of(error), str(error)
-        if isinstance(error, RequestValidationError):
-            return 400, describe(error.errors())
-        if isinstance(error, HTTPException):
-            return error.status_code, error.detail
-        logger.error("%s %s failed", request.method, self.path, exc_info=error)
-        return 500, "Something went wrong on the server."
 
 
 class _LyshopRoute(_Route):

@@ -11,12 +11,13 @@ from im_service.accounts.identity import REPLY
 from im_service.accounts.tokens import verify
 from im_service.api.access import BaseUrl, Service, tenant_of
 from im_service.api.envelope import NumberFilter, failure
+from im_service.api.refusals import refusal_for
 from im_service.api.socket_frames import handle
 from im_service.channels.web.listener import Listener
 from im_service.channels.web.replay import Moment, missed, present_moment
 from im_service.desk.frames import Frame, frame, message_frame
 from im_service.desk.records import Sender, Status
-from im_service.errors import RefusalError, UnauthenticatedError
+from im_service.errors import UnauthenticatedError
 from im_service.jobs import cancel
 from im_service.operating.metrics import SOCKETS
 from im_service.services import Services
@@ -41,28 +42,34 @@ async def im_socket(
     sync: str = "",
     stream: str = "",
 ) -> None:
-    try:
-        if not token:
-            raise UnauthenticatedError("missing token")
-        who = await verify(services.db, await tenant_of(socket), token)
-        if who.role == "user":
-            await services.web.save_deliveries(who.tenant.name)
-            await services.web.open_session(who)
-    except RefusalError as error:
-        await socket.send_denial_response(failure(error.code, str(error), status=error.code))
-        return
-    listener = Listener(who, base_url, sync=sync in _ON, stream=stream in _ON)
     async with AsyncExitStack() as stack:
         stack.enter_context(suppress(WebSocketDisconnect))
-        await stack.enter_async_context(services.fanout.subscribed(listener))
-        moment = await services.db.read(present_moment, who)
-        if who.can(REPLY):
-            await stack.enter_async_context(services.web.on_duty(who))
-        elif who.role == "user":
-            stack.push_async_callback(services.web.save_deliveries, who.tenant.name)
+        try:
+            if not token:
+                raise UnauthenticatedError("missing token")
+            who = await verify(services.db, await tenant_of(socket), token)
+            listener = Listener(who, base_url, sync=sync in _ON, stream=stream in _ON)
+            moment = await _join(services, listener, stack)
+        except Exception as error:
+            code, reason = refusal_for(error, "Opening a socket")
+            await socket.send_denial_response(failure(code, reason, status=code))
+            return
         await socket.accept()
         stack.enter_context(SOCKETS.track_inprogress())
         await _Line(socket, services, listener, token).serve(moment, after)
+
+
+async def _join(services: Services, listener: Listener, stack: AsyncExitStack) -> Moment:
+    who = listener.who
+    if who.role == "user":
+        await services.web.save_deliveries(who.tenant.name)
+        await services.web.open_session(who)
+        stack.push_async_callback(services.web.save_deliveries, who.tenant.name)
+    await stack.enter_async_context(services.fanout.subscribed(listener))
+    moment = await services.db.read(present_moment, who)
+    if who.can(REPLY):
+        await stack.enter_async_context(services.web.on_duty(who))
+    return moment
 
 
 class _Line:

@@ -1,20 +1,17 @@
 """The frames that clients send."""
 
-import logging
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from im_service.api.refusals import refusal_for
 from im_service.channels.web.listener import Listener
 from im_service.desk.content import Draft, MessageType
 from im_service.desk.frames import frame
 from im_service.desk.records import Origin
-from im_service.errors import InvalidError, code_of, describe
+from im_service.errors import InvalidError, describe
 from im_service.parsing import Id, parse_json
 from im_service.services import Services
-from pipelines.errors import ReplydeskError
-
-logger = logging.getLogger(__name__)
 
 
 class _Incoming(BaseModel):
@@ -36,11 +33,8 @@ async def handle(services: Services, listener: Listener, text: str | bytes) -> N
         return
     except ValidationError as error:
         code, reason = 400, describe(error.errors())
-    except ReplydeskError as error:
-        code, reason = code_of(error), str(error)
-    except Exception:
-        logger.exception("A frame could not be handled")
-        code, reason = 500, "Something went wrong on the server."
+    except Exception as error:
+        code, reason = refusal_for(error, "A frame")
     client_id = str((incoming.payload or {}).get("client_id", ""))[:128]
     listener.offer(
         frame("error", incoming.session_id or 0, {"code": code, "msg": reason, "client_id": client_id})

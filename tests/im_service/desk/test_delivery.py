@@ -62,7 +62,7 @@ async def test_a_message_that_was_not_saved_is_neither_acknowledged_nor_delivere
     with monkeypatch.context() as patched:
         patched.setattr(Ledger, "flush", fail)
         await customer.socket.say("lost?", client_id="a")
-        error = await customer.socket.next("error", client_id="a", code=500)
+        error = await customer.socket.next("error", client_id="a", code=503)
     await caught_up(ann, customer)
 
     assert "disk" not in error["payload"]["msg"] and not heard(ann) and not heard(customer, "ack")
