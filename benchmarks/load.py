@@ -5,6 +5,7 @@ uv run python -m benchmarks.load --peer peer/bin/python
 
 import argparse
 import asyncio
+import gc
 import itertools
 import json
 import random
@@ -89,7 +90,8 @@ async def relaying(_: Baseline) -> None:
             [asyncio.create_task(hear(socket)) for socket in (*agents, *shoppers)],
             random.Random(0),
         )
-        for rate in (500, 1000):
+        gc.freeze()  # the generator's own pauses would count against the service
+        for rate in (500, 750, 1000):
             times.clear()
             started = time.perf_counter()
             for number in range(10 * rate):

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 # A turn gives up the GIL dozens of times. Beside an import, getting it back takes this long each time.
 _SWITCH_SECONDS = 0.0005
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000  # most of a turn's objects are gone by then
 _WARM_UP_SECONDS = 5  # after this the service opens on keywords, and the models join when they can
 
 
@@ -55,6 +56,7 @@ async def command(run: Invocation, demo: bool, host: str, port: int) -> None:
         await asyncio.wait([warming], timeout=_WARM_UP_SECONDS)
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()  # full collections would else walk every loaded module, and stall chats meanwhile
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         for stop in (signal.SIGINT, signal.SIGTERM):
             # uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
             signal.signal(stop, server.handle_exit)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Row, insert, update
+from sqlalchemy import Row, bindparam, insert, update
 
 from im_service.accounts.identity import Identity
 from im_service.desk.auto_replies import matching_reply
@@ -16,6 +16,16 @@ from im_service.desk.records import WEB, Content, Message, Origin, Sender, Sessi
 from im_service.errors import InvalidError
 from im_service.storage.tables.desk import messages, notes
 from pipelines.language import language_of
+
+_READ_BY_STAFF = (
+    update(messages)
+    .where(
+        messages.c.session_id == bindparam("of_session"),
+        messages.c.sender_type == int(Sender.CUSTOMER),
+        ~messages.c.is_read,
+    )
+    .values(is_read=True)
+)
 
 
 def from_customer(
@@ -56,7 +66,8 @@ def reply(ledger: Ledger, who: Identity, session_id: int, content: Content, orig
     if earlier := ledger.repeated(key):
         return earlier
     session = held_by(ledger.session(session_id), who)
-    mark_read_by_staff(ledger, session_id)
+    if session.unread_count:
+        ledger.connection.execute(_READ_BY_STAFF, {"of_session": session_id})
     return ledger.post(
         session,
         Sender.STAFF,
@@ -64,14 +75,13 @@ def reply(ledger: Ledger, who: Identity, session_id: int, content: Content, orig
         sender_id=who.user_id,
         key=key,
         skip=origin.socket,
-        changes={"owed_reply": False},
+        changes={"owed_reply": False, "unread_count": 0},
     )
 
 
 def mark_read_by_staff(ledger: Ledger, session_id: int) -> None:
     if (session := ledger.session(session_id)).unread_count:
-        theirs = (messages.c.session_id == session_id, messages.c.sender_type == Sender.CUSTOMER)
-        ledger.connection.execute(update(messages).where(*theirs, ~messages.c.is_read).values(is_read=True))
+        ledger.connection.execute(_READ_BY_STAFF, {"of_session": session_id})
         ledger.change(session, unread_count=0)
 
 
