@@ -1,5 +1,6 @@
 """One ranking from the retrievers' two."""
 
+import math
 from statistics import fmean
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -16,6 +17,8 @@ _KEYWORDS_FOR_FAQS = 0.3
 _KEYWORDS_FOR_PASSAGES = 0.7
 _VOTERS = 8
 _LEARNED_SHARE = 0.85
+# An entry with many questions lies nearer to everything, and would take what belongs to one with few.
+_SIZE_HANDICAP = 0.1
 
 
 @stage
@@ -95,6 +98,7 @@ def _voted(turn: Turn, query: str, hits: Hits) -> Hits:
     share = _LEARNED_SHARE * fmean(min(len(hit.entry.similar_questions), 3) / 3 for hit in voters)
     blended = [
         (1 - share) * hit.score + share * (measures["vote"] + hit.evidence.get("centre", 0))
+        - _SIZE_HANDICAP * math.log1p(len(hit.entry.similar_questions))
         for hit, measures in zip(voters, cast, strict=True)
     ]
     reordered = list(hits)
