@@ -97,7 +97,8 @@ def _voted(turn: Turn, query: str, hits: Hits) -> Hits:
     # One question an entry teaches nothing that similarity does not already say.
     share = _LEARNED_SHARE * fmean(min(len(hit.entry.similar_questions), 3) / 3 for hit in voters)
     blended = [
-        (1 - share) * hit.score + share * (measures["vote"] + hit.evidence.get("centre", 0))
+        (1 - share) * hit.score
+        + share * (measures["vote"] + hit.evidence.get("centre", 0))
         - _SIZE_HANDICAP * math.log1p(len(hit.entry.similar_questions))
         for hit, measures in zip(voters, cast, strict=True)
     ]
