@@ -118,8 +118,9 @@ def _table(rows: list[Row]) -> Iterator[Block]:
     if top is None:
         yield from _without_header(rows)
         return
-    if top:
-        yield from _preamble(rows[:top])
+    # An exporter's comments say nothing that a shopper should be told.
+    if preamble := [row for row in rows[:top] if not _line(row).startswith("# ")]:
+        yield from _preamble(preamble)
     end = top + 1
     while end < min(len(rows), top + 4) and not faq_columns(tuple(rows[end - 1].cells)):
         if not continues_header(rows[end - 1], rows[end], rows[end + 1 : end + 5]):

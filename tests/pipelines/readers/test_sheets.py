@@ -21,7 +21,8 @@ def saved(draw, rows, encodings):
     """The rows as some spreadsheet, or some person, would save them."""
     margin = [""] * draw(st.integers(0, 1))
     blank = draw(st.sampled_from([[], [""] * len(rows[0])]))
-    lines = draw(st.sampled_from([[], [["Spring list"]], [["Spring list", *blank[1:]], blank], [blank]]))[:]
+    titles = [[["Spring list"]], [["Spring list", *blank[1:]], blank], [["# Exported"], ["# By the till"]]]
+    lines = draw(st.sampled_from([[], [blank], *titles]))[:]
     for row in rows:
         lines += [row, *[blank] * draw(st.integers(0, 1))]
     file = io.StringIO()
