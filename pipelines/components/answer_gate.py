@@ -72,7 +72,10 @@ class AnswerGate(Stage):
         confidence = 0.0
         if fitting and fitting[0].entry.id in checked:
             evidence = evidence_for(turn, query, fitting)
-            record.update(situation=evidence.situation, evidence=evidence.measures)
+            record.update(
+                situation=evidence.situation,
+                evidence={name: round(value, 4) for name, value in evidence.measures.items()},
+            )
             confidence = confidence_of(evidence)
             if confidence >= self.threshold:
                 return Verdict("answer", confidence, Hits(fitting))
