@@ -36,7 +36,7 @@ class Documents:
 
     async def sizes(self, tenant: str, names: set[str]) -> dict[str, int]:
         query = select(documents.c.name, documents.c.size).where(is_live(tenant), documents.c.name.in_(names))
-        return await self._db.read(lambda connection: dict(connection.execute(query).tuples().all()))
+        return await self._db.read(lambda connection: dict(connection.execute(query).all()))
 
     async def set_enabled(self, tenant: str, name: str, enabled: bool) -> None:
         await self._watch.write(_change, tenant, name, {"enabled": enabled})
