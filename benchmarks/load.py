@@ -134,7 +134,7 @@ async def first_token(baseline: Baseline) -> None:
 
 
 async def tenants(baseline: Baseline) -> None:
-    faqs, times = SETS[0].read(baseline.data), []
+    faqs, times = SETS[0].read(baseline.data, 200), []
     async with served() as live:
         for number in range(200):
             await live.services.tenants.add(f"shop{number}", options={"fragment_seconds": 0})
