@@ -109,7 +109,9 @@ class Fickle(OpenAIServer):
     def settings(self) -> dict[str, Any]:
         model = {"url": self.url, "model": "m"}
         connections = {"chat": model, "embedding": model, "rerank": {"url": f"{self.origin}/rerank"}}
-        return {"connections": connections, "qdrant": {"url": self.origin}}
+        # The usual limit would spare the shoppers most of these faults.
+        limits = {"model_calls": 10_000}
+        return {"connections": connections, "qdrant": {"url": self.origin}, "limits": limits}
 
     def answer(self, request: Request) -> tuple[int, Any]:
         if self.mood == "stalled":

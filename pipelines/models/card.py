@@ -15,6 +15,7 @@ class ModelCard(BaseModel):
     name: str  # with a digest of the weights, so that a retrained model is another model
     role: Role
     window: int
+    tokenizer: str  # its fingerprint
     pooling: Pooling = "cls"
     lower_case: bool = False
     query_prefix: str = ""

@@ -17,6 +17,7 @@ from safetensors import safe_open
 
 from pipelines.errors import ModelUnavailableError
 from pipelines.models.card import CARD_FILE, HEAD_FILE, ModelCard, Pooling
+from pipelines.models.tokenizer import fingerprint_of
 
 Weights = dict[str, Any]  # each a slice of the checkpoint, read when indexed
 
@@ -57,8 +58,9 @@ def _read_json(path: Path) -> Any:
 def _card(source: Path, name: str, positions: int, weights: Weights) -> ModelCard:
     with (source / "model.safetensors").open("rb") as file:
         stamped = f"{name}@{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+    tokenizer = fingerprint_of(source / "tokenizer.json")
     if any(key.startswith("classifier.") for key in weights):
-        return ModelCard(name=stamped, role="reranker", window=positions)
+        return ModelCard(name=stamped, role="reranker", window=positions, tokenizer=tokenizer)
     sentence = _read_json(source / "sentence_bert_config.json")
     prompts = _read_json(source / "config_sentence_transformers.json").get("prompts") or {}
     if not any(prompts.values()) and re.search(r"(?<![a-z\d])e5-", name.lower()):
@@ -67,6 +69,7 @@ def _card(source: Path, name: str, positions: int, weights: Weights) -> ModelCar
     return ModelCard(
         name=stamped,
         role="embedder",
+        tokenizer=tokenizer,
         window=min(sentence.get("max_seq_length") or positions, positions),
         pooling=_pooling(source, name),
         lower_case=sentence.get("do_lower_case", False),

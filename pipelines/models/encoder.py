@@ -10,9 +10,10 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer, Truncation
+from tokenizers import Encoding, Truncation
 
 from pipelines.models.card import CARD_FILE, ModelCard
+from pipelines.models.tokenizer import load_tokenizer
 
 # Each text runs on one core. Spread over several, it stalls whenever any of them is busy.
 _LANES = min(os.cpu_count() or 1, 8)
@@ -32,9 +33,8 @@ Text = str | tuple[str, str]
 class Encoder:
     def __init__(self, folder: Path) -> None:
         self.card = ModelCard.model_validate_json((folder / CARD_FILE).read_bytes())
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding, tokenizer.truncation = None, Truncation(self.card.window)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = load_tokenizer(folder / "tokenizer.json", self.card.tokenizer)
+        self._truncation = Truncation(self.card.window)
         self._model = ctranslate2.Encoder(
             str(folder), compute_type="int8", intra_threads=1, inter_threads=2 * _LANES
         )
@@ -68,7 +68,8 @@ class Encoder:
             part = part[: self.card.window * _CHARACTERS_A_TOKEN].strip()
             return part.lower() if self.card.lower_case else part
 
-        return self._tokenizer.encode(cleaned(text) if isinstance(text, str) else [*map(cleaned, text)])
+        parts = cleaned(text) if isinstance(text, str) else [*map(cleaned, text)]
+        return self._tokenizer.encode(parts, truncation=self._truncation)
 
     def _forward(self, encodings: Sequence[Encoding]) -> Pooled:
         ids = [encoding.ids for encoding in encodings]
