@@ -59,7 +59,8 @@ def test_with_no_hub_questions_go_by_keyword_and_eval_refuses(tmp_path):
     own_set = Path(__file__).parents[3] / "benchmarks/data/en-shop"
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "HF_HOME": str(tmp_path / "hub")}
+        hub = {name: str(tmp_path / name) for name in ("HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE")}
+        hub["HF_ENDPOINT"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         replydesk("import", "faq.csv", cwd=tmp_path, **hub)
         asked = replydesk("ask", "do you ship abroad", "--json", cwd=tmp_path, **hub)
         scored = replydesk("eval", own_set, cwd=tmp_path, **hub)
